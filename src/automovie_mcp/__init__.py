@@ -1,0 +1,1 @@
+"""A plain Python class is an MCP server."""

@@ -1,0 +1,1 @@
+"""The two command-line programs: `automovie-mcp` and `automovie`."""

@@ -1,0 +1,103 @@
+"""What a shot declared and did, with source lines: all that the compiler checks but never draws.
+
+These are plain values without arrays, so reading them needs no numpy.
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Measure = Literal["distance", "position", "joint", "visibility", "formation"]
+
+
+@dataclass(frozen=True)
+class Source:
+    """A line of a production's file. `path` is relative to the production, with `/`."""
+
+    path: str
+    line: int
+
+
+@dataclass(frozen=True)
+class Action:
+    """Something that a node, or the `camera`, was told to do."""
+
+    node: str
+    verb: str
+    """The method's name: `walk_to`, `look_at`, `attach`..."""
+    start: float
+    end: float
+    source: Source
+    target: str | None = None
+    """The node looked at, reached for, sat on or attached to."""
+
+
+@dataclass(frozen=True)
+class Event:
+    name: str
+    time: float
+    source: Source
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A statement that a measured value lies between `low` and `high`."""
+
+    measure: Measure
+    subject: str
+    """A node or a crowd; or `node.name` for a part, a landmark or a joint."""
+    when: float | str
+    """Seconds, an event's name, `opening` or `closing`."""
+    low: float | None
+    high: float | None
+    source: Source
+    other: str | None = None
+    point: tuple[float, float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Waiver:
+    code: str
+    reason: str
+    source: Source
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A rule of the engine that a shot broke without stopping its build."""
+
+    code: str
+    message: str
+    source: Source
+
+
+@dataclass(frozen=True)
+class Contract:
+    """The arguments of `@shot`, and the function that it marks."""
+
+    id: str
+    scene: str
+    seconds: float
+    subjects: tuple[str, ...]
+    review: tuple[float, ...]
+    doc: str
+    source: Source
+    max_hidden: float = 0.8
+    """The share of a subject that may be occluded at a review time."""
+    visible_at: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    """For an entrance or a reveal: the times to check a subject at, in place of `review`."""
+
+
+@dataclass
+class Record:
+    """Filled while a shot builds."""
+
+    contract: Contract
+    placed: dict[str, Source] = field(default_factory=dict)
+    """Where each node, crowd and the `camera` was put on the stage."""
+    actions: list[Action] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    claims: list[Claim] = field(default_factory=list)
+    waivers: list[Waiver] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+    formations: dict[str, list[tuple[float, float, float]]] = field(default_factory=dict)
+    """Each crowd's slots, in its members' order and in the formation's own space."""

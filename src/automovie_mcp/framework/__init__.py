@@ -1,0 +1,1 @@
+"""Class to catalog, and from there to lint, call and serve."""

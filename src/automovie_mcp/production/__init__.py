@@ -1,0 +1,1 @@
+"""A production on disk, and the services that compile, show, review and deliver it."""

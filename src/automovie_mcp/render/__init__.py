@@ -1,0 +1,1 @@
+"""Compiled scenes to pixels."""

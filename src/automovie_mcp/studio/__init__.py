@@ -1,0 +1,1 @@
+"""A person and an agent on the same set."""
