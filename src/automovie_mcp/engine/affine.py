@@ -70,7 +70,7 @@ def unit(vectors: Floats) -> Floats:
 def invert(transform: Floats) -> Floats:
     """The inverse of transforms that are not flat."""
     x, y, z, origin = (transform[..., column] for column in range(4))
-    rows = np.stack([np.cross(y, z), np.cross(z, x), np.cross(x, y)], axis=-2)
+    rows: Floats = np.stack([np.cross(y, z), np.cross(z, x), np.cross(x, y)], axis=-2)
     rows = rows / dot(x, rows[..., 0, :])[..., None, None]
     return np.concatenate([rows, -turn(rows, origin)[..., None]], axis=-1)
 
@@ -78,7 +78,7 @@ def invert(transform: Floats) -> Floats:
 def aim(eye: Floats, target: Floats) -> Floats:
     """A level camera at `eye`: columns are right, up, back and position. It looks down its -Z."""
     back = unit(eye - target)
-    right = np.cross(np.array([0.0, 1.0, 0.0]), back)
+    right: Floats = np.cross(np.array([0.0, 1.0, 0.0]), back)
     # Straight up or down, "level" means nothing: keep +X on the right.
     right = unit(np.where(length(right)[..., None] < 1e-6, np.array([1.0, 0.0, 0.0]), right))
     return np.stack([right, np.cross(back, right), back, np.broadcast_to(eye, back.shape)], axis=-1)
