@@ -1,0 +1,60 @@
+"""Writing a file so that no reader, and no crash, ever leaves half of it."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+
+def write_atomic(
+    path: Path,
+    data: bytes | str,
+    *,
+    private: bool = False,
+    durable: bool = True,
+    overwrite: bool = True,
+) -> None:
+    """Put `data` at `path` in one step. Text is written as UTF-8, with its newlines unchanged.
+
+    The options are those of `replacing`.
+    """
+    with replacing(path, private=private, durable=durable, overwrite=overwrite) as draft:
+        draft.write_bytes(data.encode() if isinstance(data, str) else data)
+
+
+@contextmanager
+def replacing(
+    path: Path, *, private: bool = False, durable: bool = True, overwrite: bool = True
+) -> Iterator[Path]:
+    """Give an empty file that becomes `path` when the block ends, or vanishes if it raises.
+
+    Missing folders are made. A file that is replaced keeps its permissions. The draft is hidden
+    (its name starts with a dot) and has the suffix of `path`, for writers that go by suffix.
+
+    Args:
+        path: Where the file ends up. A symlink there is replaced, never written through.
+        private: Only the owner can read it, from its first byte.
+        durable: Flush to the disk first. Turn it off for files that can be made again.
+        overwrite: If false, raise FileExistsError when `path` exists.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{os.urandom(8).hex()}.tmp{path.suffix[:16]}")
+    try:
+        os.close(os.open(draft, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600 if private else 0o666))
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    try:
+        yield draft
+        if durable:
+            with draft.open("r+b") as written:
+                os.fsync(written.fileno())
+        if not private:
+            with suppress(OSError):
+                draft.chmod(stat.S_IMODE(path.stat().st_mode))
+        if overwrite:
+            draft.replace(path)
+        else:
+            os.link(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
