@@ -1,1 +1,72 @@
 """A plain Python class is an MCP server."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from automovie_mcp.framework.catalog import Catalog
+    from automovie_mcp.framework.context import Context
+    from automovie_mcp.framework.errors import NextCall, Problem, Refusal, UnknownTool
+    from automovie_mcp.framework.gate import Guide, Guides
+    from automovie_mcp.framework.image import Image
+    from automovie_mcp.framework.jobs import Job, JobReport, Jobs
+    from automovie_mcp.framework.lint import LintError, lint
+    from automovie_mcp.framework.options import controller, tool
+    from automovie_mcp.framework.outcome import Outcome
+    from automovie_mcp.framework.serving import asgi_app, serve
+    from automovie_mcp.framework.toolbox import Toolbox
+    from automovie_mcp.framework.workspace import Workspace
+
+__all__ = [
+    "Catalog",
+    "Context",
+    "Guide",
+    "Guides",
+    "Image",
+    "Job",
+    "JobReport",
+    "Jobs",
+    "LintError",
+    "NextCall",
+    "Outcome",
+    "Problem",
+    "Refusal",
+    "Toolbox",
+    "UnknownTool",
+    "Workspace",
+    "asgi_app",
+    "controller",
+    "lint",
+    "serve",
+    "tool",
+]
+
+_HOMES = {
+    "catalog": ["Catalog"],
+    "context": ["Context"],
+    "errors": ["NextCall", "Problem", "Refusal", "UnknownTool"],
+    "gate": ["Guide", "Guides"],
+    "image": ["Image"],
+    "jobs": ["Job", "JobReport", "Jobs"],
+    "lint": ["LintError", "lint"],
+    "options": ["controller", "tool"],
+    "outcome": ["Outcome"],
+    "serving": ["asgi_app", "serve"],
+    "toolbox": ["Toolbox"],
+    "workspace": ["Workspace"],
+}
+
+# Hidden from type checkers, which would otherwise accept any misspelt name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        if name == "__version__":
+            return import_module("importlib.metadata").version("automovie-mcp")
+        for home, names in _HOMES.items():
+            if name in names:
+                globals()[name] = getattr(import_module(f"{__name__}.framework.{home}"), name)
+                return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return __all__

@@ -116,3 +116,17 @@ def shorten(text: str, limit: int = ECHOED_CHARACTERS) -> str:
 
 def _fold(name: str) -> str:
     return name.casefold().replace("_", "").replace("-", "").replace(" ", "")
+
+
+def as_refusal(error: BaseException, doing: str) -> Refusal:
+    """A refusal as it is. A crash is logged, and the caller learns only that it happened."""
+    while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
+        error = error.exceptions[0]
+    if isinstance(error, Refusal):
+        return error
+    import logging
+
+    logging.getLogger("automovie_mcp").error("%s crashed", doing, exc_info=error)
+    return Refusal(
+        "internal_error", f"{doing} failed unexpectedly. The server's stderr has the details."
+    )

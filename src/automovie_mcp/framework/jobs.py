@@ -1,0 +1,165 @@
+"""Work that outlasts a call."""
+
+import os
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+from automovie_mcp.framework.context import Cancelled, Context
+from automovie_mcp.framework.errors import Refusal, as_refusal
+
+JobStatus = Literal["running", "completed", "failed", "cancelled"]
+
+
+@dataclass(frozen=True)
+class JobReport:
+    """Where a job stands."""
+
+    job_id: str
+    kind: str
+    status: JobStatus
+    done: float = 0
+    total: float | None = None
+    message: str | None = None
+    result: Any = None
+    """What a completed job made."""
+    error: dict[str, Any] | None = None
+    """Why a failed job failed, in the shape of any refusal."""
+
+
+class Job:
+    """One piece of work. It is `running` from when it is accepted, even while it waits its turn."""
+
+    def __init__(self, kind: str, work: Callable[[Context], object]) -> None:
+        self.id = f"job-{os.urandom(6).hex()}"
+        self.kind = kind
+        self.status: JobStatus = "running"
+        self.result: Any = None
+        self.error: Refusal | None = None
+        self.done: float = 0
+        self.total: float | None = None
+        self.message: str | None = None
+        self._work: Callable[[Context], object] | None = work
+        self._context = Context(on_progress=self._note)
+        self._ended = threading.Event()
+
+    def wait(self, timeout: float | None = None) -> bool:
+        """Whether the job ended within `timeout` seconds."""
+        return self._ended.wait(timeout)
+
+    def report(self) -> JobReport:
+        status = self.status  # Read first: it is written last, so what follows is never older.
+        error = self.error.as_dict() if self.error else None
+        progress = self.done, self.total, self.message
+        return JobReport(self.id, self.kind, status, *progress, self.result, error)
+
+    def _note(self, done: float, total: float | None, message: str | None) -> None:
+        self.done, self.total, self.message = done, total, message
+
+    def _run(self) -> None:
+        try:
+            self._context.raise_if_cancelled()
+            if self._work is not None:
+                self.result = self._work(self._context)
+            self.status = "completed"
+        except Cancelled:
+            self.status = "cancelled"
+        except BaseException as error:
+            self.error = as_refusal(error, f"The {self.kind} job").with_traceback(None)
+            self.status = "failed"
+        self._work = None
+        self._ended.set()
+
+
+class Jobs:
+    """Runs jobs on background threads, and remembers a bounded number of them.
+
+    Args:
+        keep: How many ended jobs are remembered, and how many may be running or waiting.
+        workers: How many run at once.
+    """
+
+    def __init__(self, keep: int = 64, workers: int = 2) -> None:
+        if keep < 1 or workers < 1:
+            raise ValueError("keep and workers are at least 1.")
+        self._keep = keep
+        self._idle = workers
+        self._jobs: dict[str, Job] = {}
+        self._waiting: deque[Job] = deque()
+        self._ended: deque[str] = deque()
+        self._lock = threading.RLock()
+
+    def start(self, kind: str, work: Callable[[Context], object]) -> Job:
+        """Run `work` in the background. Its context takes progress, and tells of cancellation."""
+        job = Job(kind, work)
+        with self._lock:
+            if sum(other.status == "running" for other in self._jobs.values()) >= self._keep:
+                raise Refusal(
+                    "too_many_jobs",
+                    f"{self._keep} jobs are running. Wait for one to end, or cancel one.",
+                )
+            self._jobs[job.id] = job
+            self._waiting.append(job)
+            if self._idle:
+                # A daemon, so that work which never returns can't keep the process alive.
+                threading.Thread(target=self._drain, name="job", daemon=True).start()
+                self._idle -= 1
+        return job
+
+    def get(self, job_id: str) -> Job:
+        with self._lock:
+            if job_id not in self._jobs:
+                raise Refusal.unknown("job_unknown", "job", job_id, reversed(self._jobs))
+            return self._jobs[job_id]
+
+    def all(self) -> list[Job]:
+        """The jobs that are remembered, oldest first."""
+        with self._lock:
+            return list(self._jobs.values())
+
+    def cancel(self, job_id: str, *, wait: float = 1) -> Job:
+        """Ask a job to stop, and give it `wait` seconds to. One that has ended stays as it is."""
+        with self._lock:
+            job = self.get(job_id)
+            job._context.cancel()
+            if job in self._waiting:
+                self._waiting.remove(job)
+                job._run()
+                self._retire(job)
+        job.wait(wait)
+        return job
+
+    def close(self, *, wait: float = 2) -> None:
+        """Cancel every job, and give them `wait` seconds in all to clean up."""
+        with self._lock:
+            running = [job for job in self._jobs.values() if job.status == "running"]
+            for job in running:
+                self.cancel(job.id, wait=0)
+        deadline = time.monotonic() + wait
+        for job in running:
+            job.wait(max(0, deadline - time.monotonic()))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _drain(self) -> None:
+        while True:
+            with self._lock:
+                if not self._waiting:
+                    self._idle += 1
+                    return
+                job = self._waiting.popleft()
+            job._run()
+            self._retire(job)
+
+    def _retire(self, job: Job) -> None:
+        with self._lock:
+            self._ended.append(job.id)
+            if len(self._ended) > self._keep:
+                del self._jobs[self._ended.popleft()]

@@ -1,0 +1,135 @@
+"""`@tool` and `@controller`. They only record options, and return what they were given."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar, overload
+
+if TYPE_CHECKING:
+    from automovie_mcp.framework.gate import Guides
+
+F = TypeVar("F", bound=Callable[..., Any])
+C = TypeVar("C", bound=type)
+
+GuideRule = str | Callable[[Mapping[str, Any]], Iterable[str]]
+"""A guide's name, or a function from a call's validated arguments to guides' names."""
+
+_TOOL = "__automovie_tool__"
+_CONTROLLER = "__automovie_controller__"
+
+
+@dataclass(frozen=True)
+class ToolOptions:
+    name: str | None = None
+    title: str | None = None
+    read_only: bool | None = None
+    destructive: bool | None = None
+    idempotent: bool | None = None
+    open_world: bool | None = None
+    hidden: bool = False
+    concurrent: bool = False
+    edits: bool = False
+    starts_job: bool = False
+    guides: tuple[GuideRule, ...] = ()
+
+
+@dataclass(frozen=True)
+class ControllerOptions:
+    name: str | None = None
+    version: str | None = None
+    camel_case: bool = False
+    guides: "Guides | None" = None
+    revisions: bool = False
+    strict_lint: bool = False
+    taught_by: tuple[Path, ...] = ()
+
+
+@overload
+def tool(method: F, /) -> F: ...
+@overload
+def tool(
+    *,
+    name: str | None = None,
+    title: str | None = None,
+    read_only: bool | None = None,
+    destructive: bool | None = None,
+    idempotent: bool | None = None,
+    open_world: bool | None = None,
+    hidden: bool = False,
+    concurrent: bool = False,
+    edits: bool = False,
+    starts_job: bool = False,
+    guides: GuideRule | Sequence[GuideRule] = (),
+) -> Callable[[F], F]: ...
+def tool(method: Any = None, /, *, guides: Any = (), **options: Any) -> Any:
+    """Give a method options. A public method is a tool without this too.
+
+    Args:
+        name: The name on the wire, in place of the method's.
+        title: A name for people.
+        read_only: A hint to clients that the tool changes nothing.
+        destructive: A hint that it may delete or overwrite.
+        idempotent: A hint that repeating a call changes nothing more.
+        open_world: A hint that it reaches outside systems.
+        hidden: The method is not a tool.
+        concurrent: The method is thread-safe, and may run beside other calls.
+        edits: It changes state that is held in memory, and so advances the revision.
+        starts_job: Its work goes on after it answers.
+        guides: The guides to read first, besides the gate's first one.
+    """
+    if isinstance(method, str):
+        raise TypeError(f"Give the name by keyword: @tool(name={method!r}).")
+    rules = (guides,) if isinstance(guides, str) or callable(guides) else tuple(guides)
+    chosen = ToolOptions(guides=rules, **options)
+
+    def mark(target: Any) -> Any:
+        setattr(getattr(target, "__func__", target), _TOOL, chosen)
+        return target
+
+    return mark if method is None else mark(method)
+
+
+@overload
+def controller(cls: C, /) -> C: ...
+@overload
+def controller(
+    *,
+    name: str | None = None,
+    version: str | None = None,
+    camel_case: bool = False,
+    guides: "Guides | None" = None,
+    revisions: bool = False,
+    strict_lint: bool = False,
+    taught_by: Iterable[str | os.PathLike[str]] = (),
+) -> Callable[[C], C]: ...
+def controller(cls: Any = None, /, *, taught_by: Any = (), **options: Any) -> Any:
+    """Give a class options. Any class is a controller without this too.
+
+    Args:
+        name: The server's name, in place of the class's.
+        version: The server's version.
+        camel_case: Tools, parameters and fields, at every depth, are camelCase on the wire.
+        guides: Put the tools behind a guide gate.
+        revisions: Every tool takes `expected_revision`, and every result has `revision`.
+        strict_lint: Turn on the opt-in lint rules.
+        taught_by: Markdown files or folders, besides the gate's, that teach the tools.
+    """
+    if isinstance(cls, str):
+        raise TypeError(f"Give the name by keyword: @controller(name={cls!r}).")
+    lessons = [taught_by] if isinstance(taught_by, str | os.PathLike) else taught_by
+    chosen = ControllerOptions(taught_by=tuple(map(Path, lessons)), **options)
+
+    def mark(target: Any) -> Any:
+        setattr(target, _CONTROLLER, chosen)
+        return target
+
+    return mark if cls is None else mark(cls)
+
+
+def tool_options(function: object) -> ToolOptions | None:
+    return getattr(function, _TOOL, None)
+
+
+def controller_options(cls: type) -> ControllerOptions:
+    return getattr(cls, _CONTROLLER, ControllerOptions())
