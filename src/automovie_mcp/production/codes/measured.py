@@ -1,0 +1,85 @@
+"""Codes for what is measured on a shot's frames, and across the cuts between shots."""
+
+from automovie_mcp.production.findings import Code
+
+_CLAIMS = "AUTOMOVIE_CLAIMS"
+_CONTINUITY = "AUTOMOVIE_CONTINUITY"
+
+
+def _warning(name: str, when: str) -> Code:
+    return Code(name, "representability", _CONTINUITY, when, "warning")
+
+
+PREDICATE_FAILED = Code(
+    "shot-predicate-failed",
+    "acceptance-scenarios",
+    _CLAIMS,
+    "A declared claim is false. The message gives the measured figure.",
+)
+SUBJECT_HIDDEN = Code(
+    "shot-subject-hidden",
+    "representability",
+    _CLAIMS,
+    "At a review time a subject is wholly out of frame, or over 80% of what is in frame is "
+    "occluded. `max_hidden` changes the threshold, and `visible_at` the times.",
+)
+NAME_UNKNOWN = Code(
+    "shot-name-unknown",
+    "identity-and-references",
+    _CLAIMS,
+    "A subject, claim or waiver names a node, part, joint, event or warning that doesn't exist.",
+)
+MOMENT_OUTSIDE = Code(
+    "shot-moment-outside",
+    "constraints-and-ranges",
+    _CLAIMS,
+    "An event, a claim or a `visible_at` time lies outside the shot.",
+)
+EVENT_UNCLAIMED = Code(
+    "shot-event-unclaimed",
+    "acceptance-coverage",
+    _CLAIMS,
+    "An event has no claim, so nothing shows that it happens.",
+)
+
+FOOT_SLIDES = _warning("shot-foot-slides", "A foot moves over 3 cm while it is on the ground.")
+FLOATS = _warning(
+    "shot-node-floats", "A node at rest is over 3 cm from everything that leads to the ground."
+)
+SINKS = _warning("shot-node-sinks", "A node is over 3 cm into the ground.")
+BODIES_INTERSECT = _warning(
+    "shot-bodies-intersect", "A figure, a subject or a moving node passes through another node."
+)
+CAMERA_INSIDE = _warning(
+    "shot-camera-inside", "The camera is inside a node, passes through one, or is underground."
+)
+AXIS_CROSSED = _warning(
+    "cut-axis-crossed", "Across a cut, the camera changes sides of the line between two subjects."
+)
+JUMP_CUT = _warning(
+    "cut-jump",
+    "Across a cut, the view of one subject turns under 30 degrees and its size changes under 1.4x.",
+)
+EYELINE_BROKEN = _warning(
+    "cut-eyeline-broken", "Two figures who face each other look the same way on screen."
+)
+DIRECTION_REVERSED = _warning(
+    "cut-direction-reversed", "A moving subject's screen direction flips across a cut."
+)
+ACTOR_JUMPS = _warning(
+    "cut-actor-jumps", "Within a scene, an actor in view is over 0.5 m from where the cut left it."
+)
+WAIVER_UNUSED = _warning("shot-waiver-unused", "A shot waives a warning that it doesn't raise.")
+
+SHOT_WARNINGS = (FOOT_SLIDES, FLOATS, SINKS, BODIES_INTERSECT, CAMERA_INSIDE)
+CUT_WARNINGS = (AXIS_CROSSED, JUMP_CUT, EYELINE_BROKEN, DIRECTION_REVERSED, ACTOR_JUMPS)
+CODES = (
+    PREDICATE_FAILED,
+    SUBJECT_HIDDEN,
+    NAME_UNKNOWN,
+    MOMENT_OUTSIDE,
+    EVENT_UNCLAIMED,
+    *SHOT_WARNINGS,
+    *CUT_WARNINGS,
+    WAIVER_UNUSED,
+)

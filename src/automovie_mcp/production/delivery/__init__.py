@@ -1,0 +1,1 @@
+"""From reviewed shots to a film that anyone can verify."""

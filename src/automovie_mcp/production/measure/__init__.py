@@ -1,0 +1,1 @@
+"""Checks on what a compiled shot draws: claims, visibility, physics and continuity."""

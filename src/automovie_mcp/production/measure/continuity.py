@@ -1,0 +1,234 @@
+"""Film grammar across cuts, from the few figures that each shot stores about its edges.
+
+No numpy here: these checks run on every compile, also when no shot has changed.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations, pairwise
+from typing import Any, TypedDict
+
+from automovie_mcp.engine.record import Source
+from automovie_mcp.framework.diagnostics import Diagnostic
+from automovie_mcp.production.codes import measured as codes
+from automovie_mcp.production.findings import Code
+
+Flat = list[float]
+"""A point or a direction on the ground: x and z."""
+
+
+class Player(TypedDict):
+    """A subject or a figure, on one frame."""
+
+    at: Flat
+    velocity: Flat
+    gaze: Flat | None
+    subject: bool
+    in_frame: bool
+    size: float
+    """One metre beside it, as a share of the frame's height."""
+
+
+class Edge(TypedDict):
+    """A frame on which the cut enters or leaves a shot."""
+
+    eye: list[float]
+    right: Flat
+    players: dict[str, Player]
+    """Subjects first, in the shot's order."""
+
+
+@dataclass(frozen=True)
+class Use:
+    """A shot's place in the cut: its stored edges, its trim, and the transition into it."""
+
+    edges: dict[str, Any]
+    first: int
+    last: int
+    sequence: str
+    transition: str
+
+
+_STILL = 0.3  # m/s
+_MOVED = 0.5  # m
+
+
+def check_cut(uses: Sequence[Use], loose: Sequence[dict[str, Any]] = ()) -> list[Diagnostic]:
+    """Warnings for every hard cut within a sequence, and for waivers that silenced none."""
+    findings = []
+    used = set()
+    for before, after in pairwise(uses):
+        for code, message in _faults(before, after):
+            shots = (before.edges, after.edges)
+            waived = {(s["shot"], code.name) for s in shots if code.name in s["waivers"]}
+            used |= waived
+            if not waived:
+                cut = f"From {before.edges['shot']} to {after.edges['shot']}"
+                findings.append(code.at(Source(*after.edges["camera"]), f"{cut}, {message}"))
+    for shot, edges in {e["shot"]: e for e in [*(use.edges for use in uses), *loose]}.items():
+        findings += [
+            unused_waiver(shot, name, Source(*source))
+            for name, source in edges["waivers"].items()
+            if (shot, name) not in used
+        ]
+    return findings
+
+
+def unused_waiver(shot: str, name: str, source: Source) -> Diagnostic:
+    return codes.WAIVER_UNUSED.at(source, f"{shot} raises no {name}; remove this waiver.")
+
+
+def _faults(before: Use, after: Use) -> Iterator[tuple[Code, str]]:
+    # A dissolve, a fade or a new sequence tells the audience that time has passed.
+    if after.transition != "cut" or before.sequence != after.sequence:
+        return
+    old: Edge = before.edges["frames"][str(before.last)]
+    new: Edge = after.edges["frames"][str(after.first)]
+    if before.edges["scene"] == after.edges["scene"]:
+        if message := _actor_jumps(old, new):
+            yield codes.ACTOR_JUMPS, message
+    elif not _carries_on(old, new):
+        return
+    if message := _jump_cut(old, new):
+        yield codes.JUMP_CUT, message
+    # A crossed axis also breaks eyelines and direction: report the cause alone.
+    for code, check in _SIDES:
+        if message := check(old, new):
+            yield code, message
+            return
+
+
+def _shared(old: Edge, new: Edge) -> list[tuple[str, Player, Player]]:
+    return [(n, p, new["players"][n]) for n, p in old["players"].items() if n in new["players"]]
+
+
+def _carries_on(old: Edge, new: Edge) -> bool:
+    """A new scene continues the old one's action if its figures stand where they stood."""
+    moves = [math.dist(a["at"], b["at"]) for _, a, b in _shared(old, new) if a["gaze"]]
+    return bool(moves) and max(moves) <= _MOVED
+
+
+def _actor_jumps(old: Edge, new: Edge) -> str | None:
+    for name, a, b in _shared(old, new):
+        gap = math.dist(a["at"], b["at"])
+        if a["in_frame"] and b["in_frame"] and gap > _MOVED + math.hypot(*a["velocity"]) / 4:
+            x, z = a["at"]
+            return (
+                f"{name} jumps {gap:.2f} m; start it at x={x:.2f}, z={z:.2f}, or let it leave "
+                "the frame first."
+            )
+    return None
+
+
+def _jump_cut(old: Edge, new: Edge) -> str | None:
+    name = _lead(old)
+    if name is None or name != _lead(new):
+        return None
+    a, b = old["players"][name], new["players"][name]
+    turn = _angle(_towards(a["at"], old["eye"][::2]), _towards(b["at"], new["eye"][::2]))
+    change = max(a["size"], b["size"]) / min(a["size"], b["size"])
+    unseen = math.dist(old["eye"], new["eye"]) < 0.05 and math.dist(a["at"], b["at"]) < 0.15
+    if turn >= 30 or change >= 1.4 or (unseen and change < 1.01):
+        return None
+    return (
+        f"the view of {name} turns only {turn:.0f} degrees and its size changes only "
+        f"{change:.2f}x, which reads as a jump; turn 30 degrees or more, or change the shot size."
+    )
+
+
+def _axis_crossed(old: Edge, new: Edge) -> str | None:
+    leads = [entry for entry in _shared(old, new) if entry[1]["subject"] or entry[2]["subject"]]
+    figures = [entry for entry in leads if entry[1]["gaze"]]
+    # The axis runs between the first two figures; a prop is an end of it only for a lone figure.
+    pair = next(combinations(figures if len(figures) > 1 else leads, 2), None)
+    if pair is None or not figures:
+        return None
+    (one, a1, a2), (other, b1, b2) = pair
+    was, now = _side(a1, b1, old), _side(a2, b2, new)
+    if was * now >= 0 or min(abs(was), abs(now)) < 8:
+        return None
+    return (
+        f"the camera crosses the line between {one} and {other} ({abs(was):.0f} degrees to one "
+        f"side, then {abs(now):.0f} to the other), so they swap sides on screen; stay on one side."
+    )
+
+
+def _eyeline_broken(old: Edge, new: Edge) -> str | None:
+    one, other = _lead(old), _lead(new)
+    if one is None or other is None or one == other:
+        return None
+    a, b = old["players"][one], new["players"][other]
+    if not a["gaze"] or not b["gaze"]:
+        return None
+    facing = max(
+        _angle(a["gaze"], _towards(a["at"], b["at"])), _angle(b["gaze"], _towards(b["at"], a["at"]))
+    )
+    # Singles are often staged each on its own at one spot; then the screen is all there is to go by.
+    apart = math.dist(a["at"], b["at"]) > _MOVED
+    was, now = _across(a["gaze"], old), _across(b["gaze"], new)
+    if (apart and facing > 35) or was * now <= 0 or min(abs(was), abs(now)) < 0.15:
+        return None
+    return (
+        f"{one} and {other} both look screen {_hand(now)} ({_degrees(was)} and {_degrees(now)} "
+        "degrees off the lens), so their eyes don't meet; shoot one from the other side."
+    )
+
+
+def _direction_reversed(old: Edge, new: Edge) -> str | None:
+    for name, a, b in _shared(old, new):
+        speed = min(math.hypot(*a["velocity"]), math.hypot(*b["velocity"]))
+        if speed < _STILL or not (a["subject"] and b["subject"]):
+            continue
+        was, now = _across(a["velocity"], old), _across(b["velocity"], new)
+        if was * now < 0 and min(abs(was), abs(now)) > 0.3:
+            return (
+                f"{name} moves screen {_hand(was)}, then screen {_hand(now)}, at {speed:.1f} m/s "
+                "or more; keep the camera on one side of its path, or show it turning."
+            )
+    return None
+
+
+_SIDES: tuple[tuple[Code, Callable[[Edge, Edge], str | None]], ...] = (
+    (codes.AXIS_CROSSED, _axis_crossed),
+    (codes.EYELINE_BROKEN, _eyeline_broken),
+    (codes.DIRECTION_REVERSED, _direction_reversed),
+)
+
+
+def _lead(edge: Edge) -> str | None:
+    return next((n for n, p in edge["players"].items() if p["subject"] and p["in_frame"]), None)
+
+
+def _towards(start: Flat, end: Flat) -> Flat:
+    return [end[0] - start[0], end[1] - start[1]]
+
+
+def _turn(a: Flat, b: Flat) -> float:
+    return math.atan2(a[0] * b[1] - a[1] * b[0], a[0] * b[0] + a[1] * b[1])
+
+
+def _angle(a: Flat, b: Flat) -> float:
+    return abs(math.degrees(_turn(a, b)))
+
+
+def _side(a: Player, b: Player, edge: Edge) -> float:
+    """How many degrees the camera stands off the line between two players; the sign is the side."""
+    if math.dist(a["at"], b["at"]) < _MOVED:
+        return 0
+    middle = [(p + q) / 2 for p, q in zip(a["at"], b["at"], strict=True)]
+    turn = _turn(_towards(a["at"], b["at"]), _towards(middle, edge["eye"][::2]))
+    return math.degrees(math.asin(math.sin(turn)))
+
+
+def _across(direction: Flat, edge: Edge) -> float:
+    """How much of a direction points screen right, from -1 to 1."""
+    return math.cos(_turn(direction, edge["right"]))
+
+
+def _hand(across: float) -> str:
+    return "right" if across > 0 else "left"
+
+
+def _degrees(across: float) -> str:
+    return f"{math.degrees(math.asin(abs(across))):.0f}"

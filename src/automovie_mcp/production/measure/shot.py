@@ -1,0 +1,56 @@
+"""Everything that is measured on one shot's frames."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from automovie_mcp.engine.compiled import Take
+from automovie_mcp.engine.record import Record
+from automovie_mcp.framework.diagnostics import Diagnostic
+from automovie_mcp.framework.errors import unknown
+from automovie_mcp.production.codes.measured import CUT_WARNINGS, NAME_UNKNOWN, SHOT_WARNINGS
+from automovie_mcp.production.findings import Outcome
+from automovie_mcp.production.measure.claims import check_claims
+from automovie_mcp.production.measure.collisions import bodies_intersect, camera_inside
+from automovie_mcp.production.measure.continuity import unused_waiver
+from automovie_mcp.production.measure.edges import edges_of
+from automovie_mcp.production.measure.feet import sliding_feet
+from automovie_mcp.production.measure.sight import Sight
+from automovie_mcp.production.measure.staging import Staging
+from automovie_mcp.production.measure.support import unsupported
+
+
+@dataclass(frozen=True)
+class Measured:
+    findings: list[Diagnostic]
+    outcomes: list[Outcome]
+    edges: dict[str, Any]
+    """Plain JSON, for `continuity.check_cut`."""
+
+
+def measure_shot(take: Take, record: Record, aspect: float, cuts: Iterable[int] = ()) -> Measured:
+    """`cuts` are the frames where a trim enters or leaves the shot. The take must be finite."""
+    staging = Staging(take, record, aspect)
+    sight = Sight(staging)
+    results = [*sight.subjects(), *check_claims(staging, sight), *_warnings(staging)]
+    frames = {0, take.frames - 1, *(index for index in cuts if 0 <= index < take.frames)}
+    return Measured(
+        [result for result in results if isinstance(result, Diagnostic)],
+        [result for result in results if isinstance(result, Outcome)],
+        edges_of(staging, sorted(frames)),
+    )
+
+
+def _warnings(staging: Staging) -> Iterator[Diagnostic]:
+    checks = (camera_inside, unsupported, sliding_feet, bodies_intersect)
+    found = [warning for check in checks for warning in check(staging)]
+    waivers = staging.record.waivers
+    waived, raised = {waiver.code for waiver in waivers}, {warning.code for warning in found}
+    yield from (warning for warning in found if warning.code not in waived)
+    own = [code.name for code in SHOT_WARNINGS]
+    waivable = own + [code.name for code in CUT_WARNINGS]
+    for waiver in waivers:
+        if waiver.code not in waivable:
+            yield NAME_UNKNOWN.at(waiver.source, unknown("waivable warning", waiver.code, waivable))
+        elif waiver.code in own and waiver.code not in raised:
+            yield unused_waiver(staging.record.contract.id, waiver.code, waiver.source)

@@ -1,0 +1,74 @@
+"""How much of each subject the camera sees."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from automovie_mcp import render
+from automovie_mcp.engine.compiled import Snapshot
+from automovie_mcp.framework.diagnostics import Diagnostic
+from automovie_mcp.production.codes.measured import SUBJECT_HIDDEN
+from automovie_mcp.production.findings import Outcome
+from automovie_mcp.production.measure.names import Thing, UnmeasurableError, find, frame_of
+from automovie_mcp.production.measure.staging import Staging
+
+
+class Sight:
+    def __init__(self, staging: Staging) -> None:
+        self._staging = staging
+        self._snapshot = lru_cache(maxsize=4)(staging.take.snapshot)
+
+    def of(self, thing: Thing, index: int) -> "render.Visibility":
+        ids = [node.id for node in thing.nodes]
+        return render.visibility(self._snapshot(index), self._staging.aspect, ids, thing.part)
+
+    def subjects(self) -> Iterator[Diagnostic | Outcome]:
+        contract = self._staging.record.contract
+        # A review time outside the shot is reported with the rest of the contract.
+        review = [time for time in contract.review if 0 <= time <= contract.seconds]
+        for name in dict.fromkeys([*contract.subjects, *contract.visible_at]):
+            try:
+                thing = find(self._staging, name)
+                for time in contract.visible_at.get(name, review):
+                    yield from self._subject(name, thing, frame_of(self._staging, time))
+            except UnmeasurableError as error:
+                yield error.code.at(contract.source, str(error))
+
+    def _subject(self, name: str, thing: Thing, index: int) -> Iterator[Diagnostic | Outcome]:
+        staging, seen = self._staging, self.of(thing, index)
+        most = staging.record.contract.max_hidden
+        passed = seen.in_frame and 1 - seen.share <= most + 1e-9
+        yield Outcome(
+            "representability",
+            f"{name} is in frame and at most {most:.0%} hidden",
+            passed,
+            round(seen.share, 3),
+            "share seen",
+            round(index / staging.take.fps, 3),
+        )
+        if passed:
+            return
+        if seen.in_frame:
+            hiders = " and ".join(list(seen.hidden_by)[:2]) or "other nodes"
+            fact = f"{1 - seen.share:.0%} hidden by {hiders}"
+            way_out = f"move the camera or {hiders}"
+        else:
+            fact = f"out of frame ({_bearing(thing, self._snapshot(index), index, staging.aspect)})"
+            way_out = "aim or widen the camera"
+        yield SUBJECT_HIDDEN.at(
+            staging.source("camera", index),
+            f"{name} is {fact} at {staging.clock(index)}; {way_out}, or for an entrance or a "
+            "reveal give @shot visible_at.",
+        )
+
+
+def _bearing(thing: Thing, snapshot: Snapshot, index: int, aspect: float) -> str:
+    x, y, depth = snapshot.view.project(thing.origin(index), aspect).tolist()
+    if depth <= 0:
+        return f"{-depth:.1f} m behind the camera"
+    over, side = max(
+        (-x, "widths off the left"),
+        (x - 1, "widths off the right"),
+        (-y, "heights above the top"),
+        (y - 1, "heights below the bottom"),
+    )
+    return f"its origin is {over:.2f} frame {side}" if over > 0 else "too small to draw a pixel"

@@ -1,0 +1,1 @@
+"""Renditions: reviewed shots, repainted by an adapter that the host configured."""
