@@ -1,0 +1,77 @@
+"""`automovie`: each command is a module of `commands`, loaded only when it is run."""
+
+import argparse
+import importlib
+import io
+import json
+import os
+import sys
+from collections.abc import Sequence
+
+from automovie_mcp.framework.errors import Refusal
+
+COMMANDS = {
+    "init": "Make a production: the example film, or an empty one.",
+    "demo": "Make the example, and walk through a review of it as an agent would.",
+    "compile": "Build the shots that changed, and say what is wrong.",
+    "status": "List the reviews and their states.",
+    "inspect": "Print a shot's nodes, bounds and distances at one time.",
+    "render": "Write the cut as an MP4.",
+    "verify": "Prove that every review is complete and current.",
+    "export": "Write the cut as OpenTimelineIO, and a storyboard.",
+    "studio": "Dress a set in the browser, with an agent if you like.",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    parser = _parser(words[0] if words else None)
+    args = parser.parse_args(words)
+    if args.version:
+        from importlib.metadata import version
+
+        print(f"automovie {version('automovie-mcp')}")
+        return 0
+    if args.command is None:
+        parser.print_help()
+        return 2
+    try:
+        return int(args.run(args))
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        refusal = Refusal("file-error", f"{place}{error.strerror or error}.")
+    except Refusal as error:
+        refusal = error
+    if getattr(args, "json", False):
+        print(json.dumps({"ok": False, "error": refusal.as_dict()}, indent=2))
+    guide = f" [guide {refusal.guide}]" if refusal.guide else ""
+    print(f"automovie: {refusal.code} {refusal.message}{guide}", file=sys.stderr)
+    return 1
+
+
+def _parser(chosen: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="automovie",
+        description="Compile, review and deliver the production around the working directory.",
+    )
+    parser.add_argument("--version", action="store_true", help="print the version")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if name == chosen:
+            module = importlib.import_module(f"automovie_mcp.cli.commands.{name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+if __name__ == "__main__":
+    sys.exit(main())

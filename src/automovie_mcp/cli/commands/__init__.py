@@ -1,0 +1,1 @@
+"""The commands of `automovie`: each has `configure(parser)` and `run(args) -> int`."""

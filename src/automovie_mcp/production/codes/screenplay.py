@@ -1,0 +1,45 @@
+"""Codes about the screenplay."""
+
+from automovie_mcp.production.findings import Code
+from automovie_mcp.production.project import GUIDE
+
+UNREADABLE = Code(
+    "screenplay-unreadable",
+    "identity-and-references",
+    GUIDE,
+    "A file of `script/` is not UTF-8 text.",
+)
+ANCHOR_MISSING = Code(
+    "screenplay-anchor-missing",
+    "identity-and-references",
+    GUIDE,
+    "An H3 heading does not end in an anchor such as `{#gate-opens}`.",
+)
+SCENE_DUPLICATE = Code(
+    "screenplay-scene-duplicate",
+    "identity-and-references",
+    GUIDE,
+    "Two scenes have the same anchor.",
+)
+SCENE_UNKNOWN = Code(
+    "screenplay-scene-unknown",
+    "identity-and-references",
+    GUIDE,
+    "A shot names a scene that the screenplay lacks, or cites it in the wrong file.",
+)
+SCENE_UNCOVERED = Code(
+    "screenplay-scene-uncovered",
+    "acceptance-coverage",
+    GUIDE,
+    "No shot realizes a scene.",
+)
+TIMING_UNREALIZED = Code(
+    "screenplay-scene-timing-unrealized",
+    "representability",
+    GUIDE,
+    "A scene's prose states a duration that no shot realizing it carries. It blocks delivery.",
+    "warning",
+)
+
+BLOCK_DELIVERY = frozenset({TIMING_UNREALIZED.name})
+"""Warnings while authoring, which a finished film may not have."""

@@ -1,0 +1,197 @@
+"""`automovie.toml`: the film's format, its cut, and the limits on a build."""
+
+import math
+import re
+import tomllib
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
+
+from automovie_mcp.engine.record import Source
+from automovie_mcp.framework.diagnostics import Diagnostic
+from automovie_mcp.framework.errors import Refusal, shorten, unknown
+from automovie_mcp.production.codes import design
+from automovie_mcp.production.project import CONFIG, GUIDE
+
+FILM = "film"
+"""The film's id, in every production."""
+
+
+@dataclass(frozen=True)
+class Cue:
+    """One use of a shot in the cut, in seconds."""
+
+    shot: str
+    start: float = 0
+    end: float | None = None
+    dissolve: float = 0
+    """How long it overlaps the shot before it."""
+    fade_in: float = 0
+    fade_out: float = 0
+    line: int = field(default=1, compare=False)
+
+
+@dataclass(frozen=True)
+class Sequence:
+    id: str
+    cues: tuple[Cue, ...]
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What one build of one shot may use."""
+
+    seconds: float = 20
+    memory_mb: int = 2048
+
+
+@dataclass(frozen=True)
+class Config:
+    title: str = "Untitled"
+    fps: int = 24
+    width: int = 1280
+    height: int = 720
+    visual_delivery: Literal["deterministic", "repainted"] = "deterministic"
+    sequences: tuple[Sequence, ...] = ()
+    limits: Limits = Limits()
+
+    @property
+    def aspect(self) -> float:
+        return self.width / self.height
+
+
+class ConfigError(Refusal):
+    """Every mistake in the file. `config` is what is left, if the film's format could be read."""
+
+    def __init__(self, diagnostics: list[Diagnostic], config: Config | None = None) -> None:
+        lines = [f"{found.path}:{found.line}: {found.message}" for found in diagnostics[:10]]
+        super().__init__(design.CONFIG_INVALID.name, "\n".join(lines), guide=GUIDE)
+        self.diagnostics = diagnostics
+        self.config = config
+
+
+def parse_config(data: bytes) -> Config:
+    """Raises ConfigError. Keys and choices are read in any letter case."""
+    try:
+        text = data.decode("utf-8-sig")
+        table = tomllib.loads(text)
+    except UnicodeDecodeError:
+        raise ConfigError([_mistake(1, "The file is not UTF-8 text; save it as UTF-8.")]) from None
+    except (ValueError, RecursionError) as error:
+        # Before Python 3.14, the position is only in the message.
+        position = re.search(r"line (\d+)", str(error))
+        line = int(position[1]) if position else len(text.splitlines())
+        message = f'This is not valid TOML: {error}. Write `key = value`, with text in "quotes".'
+        raise ConfigError([_mistake(line, message)]) from None
+    return _Reader(text).config(table)
+
+
+def _mistake(line: int, message: str) -> Diagnostic:
+    return design.CONFIG_INVALID.at(Source(CONFIG, line), message)
+
+
+class _Reader:
+    """Checks the parsed table from top to bottom, following along in the text for line numbers."""
+
+    def __init__(self, text: str) -> None:
+        self.lines = [line.partition("#")[0].casefold() for line in text.split("\n")]
+        self.line = 1
+        self.mistakes: list[Diagnostic] = []
+
+    def config(self, table: dict[str, Any]) -> Config:
+        keys = ["title", "fps", "width", "height", "visual_delivery", "sequence", "limits"]
+        top, default = self.table(table, keys, ""), Config()
+        fps = int(self.number(top, "fps", default.fps, 1, 120, step=1))
+        width = int(self.number(top, "width", default.width, 16, 4096, step=2))
+        height = int(self.number(top, "height", default.height, 16, 4096, step=2))
+        usable = not self.mistakes
+        title = self.text(top, "title", default.title)
+        delivery = self.text(top, "visual_delivery", default.visual_delivery).casefold()
+        if delivery not in (choices := ("deterministic", "repainted")):
+            self.refuse("visual_delivery", unknown("visual_delivery", delivery, choices))
+        limits = self.table(top.get("limits", {}), ["seconds", "memory_mb"], "limits")
+        seconds = self.number(limits, "seconds", default.limits.seconds, 0.1, 3600)
+        memory = self.number(limits, "memory_mb", default.limits.memory_mb, 64, 2**20, step=1)
+        config = Config(
+            title,
+            fps,
+            width,
+            height,
+            "repainted" if delivery == "repainted" else "deterministic",
+            self.sequences(top.get("sequence", [])),
+            Limits(seconds, int(memory)),
+        )
+        if self.mistakes:
+            raise ConfigError(self.mistakes, config if usable else None)
+        return config
+
+    def sequences(self, tables: object) -> tuple[Sequence, ...]:
+        found: dict[str, Sequence] = {}
+        for number, entry in enumerate(tables if isinstance(tables, list) else [tables], 1):
+            self.line = self.find("[sequence]", self.line + 1)
+            table = self.table(entry, ["id", "shots"], f"sequence {number}")
+            name, shots = self.text(table, "id", ""), table.get("shots")
+            if not re.fullmatch(r"\w[\w-]{0,63}", name):
+                rule = 'an id of letters, digits, - and _, such as `id = "arrival"`'
+                self.refuse("", f"Sequence {number} needs {rule}.")
+            elif name in found:
+                self.refuse("", f'Two sequences have the id "{name}"; rename one.')
+            elif not isinstance(shots, list) or not shots:
+                example = '`shots = ["opening"]`'
+                self.refuse("shots", f'Sequence "{name}" needs a list of shots, like {example}.')
+            else:
+                self.line = self.find("shots", self.line)
+                cues = [self.cue(shot, f'a shot of sequence "{name}"') for shot in shots]
+                found[name] = Sequence(name, tuple(cue for cue in cues if cue.shot))
+        return tuple(found.values())
+
+    def cue(self, entry: object, place: str) -> Cue:
+        keys = [item.name for item in fields(Cue) if item.compare]
+        entry = {"shot": entry} if isinstance(entry, str) else entry
+        if isinstance(entry, dict):
+            self.line = self.find(f'"{entry.get("shot")}"', self.line)
+        table = self.table(entry, keys, place)
+        if not (shot := self.text(table, "shot", "")):
+            self.refuse("", f'Name {place} as "opening", or {{ shot = "opening", end = 2 }}.')
+        times = {key: self.number(table, key, 0, 0, 86400) for key in keys[1:] if key in table}
+        return Cue(shot, **times, line=self.line)
+
+    def table(self, value: object, keys: list[str], place: str) -> dict[str, Any]:
+        if not isinstance(value, dict):
+            self.refuse(place, f"Expected a table for {place}, not {shorten(repr(value))}.")
+            return {}
+        table = {}
+        for written, entry in value.items():
+            key = written.strip().casefold().replace("-", "_")
+            if key in table:
+                self.refuse(written, f"{key} is given twice; remove one.")
+            elif key in keys:
+                table[key] = entry
+            else:
+                self.refuse(written, unknown(f"key in {place}" if place else "key", written, keys))
+        return table
+
+    def text(self, table: dict[str, Any], key: str, default: str) -> str:
+        value = table.get(key, default)
+        if isinstance(value, str):
+            return value.strip()
+        self.refuse(key, f'{key} is {shorten(repr(value))}; write it as text, in "quotes".')
+        return default
+
+    def number(
+        self, table: dict[str, Any], key: str, default: float, low: float, high: int, step: int = 0
+    ) -> float:
+        value = table.get(key, default)
+        if type(value) in (int, float) and low <= value <= high:
+            if not step or not math.fmod(value, step):
+                return float(value)
+        kind = ("a", "a whole", "an even")[step]
+        rule = f"{kind} number from {low} to {high}{', without quotes' * isinstance(value, str)}"
+        self.refuse(key, f"{key} is {shorten(repr(value))}; it must be {rule}.")
+        return default
+
+    def find(self, text: str, start: int) -> int:
+        later = range(start, len(self.lines) + 1)
+        return next((n for n in later if text.casefold() in self.lines[n - 1]), self.line)
+
+    def refuse(self, key: str, message: str) -> None:
+        self.mistakes.append(_mistake(self.find(key, self.line), message))

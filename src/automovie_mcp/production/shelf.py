@@ -1,0 +1,99 @@
+"""The files of `.automovie/compiled/`. Each proves its own content, so damage is always seen."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from automovie_mcp.framework.files import write_atomic
+from automovie_mcp.production import entries
+from automovie_mcp.production.entries import Entry, Summary
+from automovie_mcp.production.inputs import Inputs, digest
+
+if TYPE_CHECKING:
+    from automovie_mcp.engine.compiled import CompiledModel
+
+FOLDER = ".automovie/compiled"
+SUMMARY = f"{FOLDER}/summary.json"
+FORMAT = 1
+
+
+class Damaged(Exception):
+    """A stored file is missing, altered, or of another format. Its argument is its path."""
+
+
+def entry_path(name: str) -> str:
+    # By digest, since ids that differ only in case are one file name on some systems.
+    return f"{FOLDER}/entries/{digest(name.encode(errors='replace'))[:24]}.json"
+
+
+def blob_path(name: str) -> str:
+    return f"{FOLDER}/blobs/{name}"
+
+
+def unpack(data: bytes, model: Callable[[str], "CompiledModel"]) -> Any:
+    """A Take or a model from its bytes."""
+    from automovie_mcp.engine import codec, compiled
+
+    value = codec.unpack(data, model)
+    if isinstance(value, compiled.CompiledModel):
+        vars(value)["digest"] = digest(data)  # Spares packing it again to learn its name.
+    return value
+
+
+class Shelf:
+    """Documents are JSON under a checksum. Blobs, a Take or a model each, are named by digest."""
+
+    def __init__(self, inputs: Inputs) -> None:
+        self._inputs = inputs
+        self._root = inputs.project.root
+
+    def entry(self, name: str) -> Entry | None:
+        found = self.document(entry_path(name))
+        return found if isinstance(found, Entry) and found.name == name else None
+
+    def summary(self) -> Summary | None:
+        found = self.document(SUMMARY)
+        return found if isinstance(found, Summary) else None
+
+    def document(self, path: str) -> Any:
+        """None if it is missing, damaged, or written by another version."""
+        try:
+            return self._inputs.read(path, _open)
+        except OSError:
+            return None
+
+    def put_document(self, path: str, value: object) -> None:
+        body = entries.dumps(value)
+        self._put(path, _seal(body) + body + b"}")
+
+    def blob(self, name: str) -> bytes:
+        path = self._root / blob_path(name)
+        with suppress(OSError):
+            data = path.read_bytes()
+            if digest(data) == name:
+                return data
+            path.unlink()  # Rot changes no timestamp, so the next compile must find it gone.
+        raise Damaged(blob_path(name))
+
+    def has_blob(self, name: str) -> bool:
+        return self._inputs.file(blob_path(name)) == name
+
+    def put_blob(self, data: bytes) -> None:
+        self._put(blob_path(digest(data)), data)
+
+    def _put(self, path: str, data: bytes) -> None:
+        if self._inputs.file(path) != digest(data):
+            write_atomic(self._root / path, data, durable=False)
+
+
+def _seal(body: bytes) -> bytes:
+    return f'{{"format":{FORMAT},"sha256":"{digest(body)}","data":'.encode()
+
+
+def _open(data: bytes) -> object:
+    start = len(_seal(b""))
+    body = data[start:-1]
+    try:
+        return entries.loads(body) if data[:start] == _seal(body) else None
+    except (KeyError, TypeError, ValueError):
+        return None

@@ -1,0 +1,172 @@
+"""What `automovie compile` wrote, read as data. Nothing here runs a production's code."""
+
+from dataclasses import replace
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
+
+from automovie_mcp.framework.diagnostics import Diagnostic
+from automovie_mcp.framework.errors import Refusal, listing
+from automovie_mcp.production import inputs, shelf, timeline
+from automovie_mcp.production.codes import screenplay
+from automovie_mcp.production.config import Config
+from automovie_mcp.production.entries import Asset, Entry, Shot, Stamps, Summary
+from automovie_mcp.production.inputs import Inputs
+from automovie_mcp.production.project import GUIDE as PRODUCTION_GUIDE
+from automovie_mcp.production.project import Project
+from automovie_mcp.production.timeline import Timeline
+
+if TYPE_CHECKING:
+    from automovie_mcp.engine.compiled import CompiledModel, Take
+
+GUIDE = "AUTOMOVIE_COMPILER"
+KEPT_IN_MEMORY = 8
+QUOTED_FINDINGS = 5
+
+
+class Store:
+    """A live view of one production: keep it, and each call answers for the disk as it is then.
+
+    Calls refuse with `compile-stale` when a source has changed since the compile. With
+    `fresh=False` they give the last good output instead. Threads may share a store.
+    """
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.root = project.root
+        self._inputs = Inputs(project)
+        self._shelf = shelf.Shelf(self._inputs)
+        self._alive: WeakValueDictionary[str, Any] = WeakValueDictionary()
+        self._load = lru_cache(KEPT_IN_MEMORY)(self._unpack)
+
+    @property
+    def config(self) -> Config:
+        """`automovie.toml` as it is now."""
+        try:
+            return self._inputs.config()
+        except FileNotFoundError:
+            message = f"{self.root} no longer holds automovie.toml; put it back."
+            raise Refusal("production-missing", message, guide=PRODUCTION_GUIDE) from None
+
+    def token(self) -> str | None:
+        """Changes whenever a compile ends with anything new. None before the first one."""
+        return self._inputs.file(shelf.SUMMARY)
+
+    def summary(self, *, fresh: bool = True) -> Summary:
+        """All shots' ids, assets, scenes, findings and outcomes.
+
+        Checking that it is fresh looks at every source file; `fresh=False` looks at none.
+        """
+        summary = self._shelf.summary()
+        if summary is None:
+            raise self._stale("This production has no compiled output that can be read")
+        if fresh:
+            self._require(summary.inputs, "the production")
+        return summary
+
+    def shot(self, shot_id: str, *, fresh: bool = True) -> Shot:
+        """One shot, with all its findings, at a cost that other shots don't add to.
+
+        Also refuses with `shot-unknown`, and with `compile-failed` if it didn't build.
+        """
+        entry = self._entry(shot_id)
+        if fresh:
+            self._require(entry.inputs, f"shot {shot_id}")
+        if entry.shot is None or (fresh and not entry.built):
+            raise self._failed(f"Shot {shot_id} did not build", entry.findings)
+        summary = self._shelf.summary()
+        shared = summary.shared.get(shot_id, ()) if summary else ()
+        return replace(entry.shot, findings=entry.findings + shared)
+
+    def changed(self, shot_id: str) -> list[str]:
+        """What has changed since a shot was compiled: files' relative paths, or short phrases."""
+        return [*map(inputs.describe, self._inputs.changed(self._entry(shot_id).inputs))]
+
+    def take(self, shot: Shot) -> "Take":
+        take: Take = self._blob(shot.digest)
+        return take
+
+    def asset(self, asset_id: str, *, fresh: bool = True) -> Asset:
+        """One model. Also refuses with `asset-unknown`, and `compile-failed`."""
+        assets = self.summary(fresh=False).assets
+        if asset_id not in assets:
+            if fresh:
+                self.summary()
+            raise Refusal.unknown("asset-unknown", "asset", asset_id, assets, guide=GUIDE)
+        asset = assets[asset_id]
+        if fresh:
+            self._require(asset.inputs, f"asset {asset_id}")
+            if asset.broken:
+                raise self._failed(f"Asset {asset_id} did not build", asset.findings)
+        return asset
+
+    def model(self, asset: Asset) -> "CompiledModel":
+        model: CompiledModel = self._blob(asset.digest)
+        return model
+
+    def timeline(self, sequence: str | None = None, *, fresh: bool = True) -> Timeline:
+        """The film in frames, or one sequence as if it were the whole film.
+
+        Also refuses with `sequence-unknown`, and `compile-failed` if it can't be assembled.
+        """
+        config, summary = self.config, self.summary(fresh=False)
+        if fresh:
+            self._require({inputs.CUT: summary.inputs.get(inputs.CUT)}, "the cut")
+        chosen = list(config.sequences)
+        if sequence is not None:
+            by_id = {found.id: found for found in chosen}
+            if sequence not in by_id:
+                raise Refusal.unknown("sequence-unknown", "sequence", sequence, by_id, guide=GUIDE)
+            first, *rest = by_id[sequence].cues
+            chosen = [replace(by_id[sequence], cues=(replace(first, dissolve=0), *rest))]
+        used = dict.fromkeys(cue.shot for found in chosen for cue in found.cues)
+        lengths = {name: self.shot(name, fresh=fresh).frames for name in used}
+        resolved, findings = timeline.resolve(chosen, config.fps, lengths)
+        if findings and fresh:
+            raise self._failed("The cut can't be assembled", tuple(findings))
+        return resolved
+
+    def blockers(self) -> list[Diagnostic]:
+        """The findings that block delivery: every error, and what is only allowed until then."""
+        findings = self.summary().findings
+        return [f for f in findings if f.severity == "error" or f.code in screenplay.BLOCK_DELIVERY]
+
+    def _entry(self, shot_id: str) -> Entry:
+        entry = self._shelf.entry(shot_id) if shot_id.isidentifier() else None
+        if entry is not None:
+            return entry
+        summary = self.summary(fresh=False)
+        if shot_id in summary.shots:
+            raise self._stale(f"{shelf.entry_path(shot_id)} is missing or damaged")
+        refusal = Refusal.unknown("shot-unknown", "shot", shot_id, summary.shots, guide=GUIDE)
+        if self._inputs.changed(summary.inputs):
+            raise self._stale(f"{refusal} But the source has changed since the last compile")
+        raise refusal
+
+    def _require(self, stamps: Stamps, subject: str) -> None:
+        if changed := self._inputs.changed(stamps):
+            names = listing(list(dict.fromkeys(map(inputs.describe, changed))))
+            raise self._stale(f"Since {subject} was compiled, {names} changed")
+
+    def _blob(self, name: str) -> Any:
+        try:
+            return self._load(name)
+        except shelf.Damaged as damaged:
+            raise self._stale(f"{damaged} is missing or damaged") from None
+
+    def _unpack(self, name: str) -> Any:
+        # Takes that stage one model share one object, which the renderer prepares once.
+        value = self._alive.get(name)
+        if value is None:
+            value = self._alive[name] = shelf.unpack(self._shelf.blob(name), self._unpack)
+        return value
+
+    def _stale(self, cause: str) -> Refusal:
+        message = f"{cause}. Run `{self.project.command('compile')}`, then try again."
+        return Refusal("compile-stale", message, guide=GUIDE)
+
+    def _failed(self, fact: str, findings: tuple[Diagnostic, ...]) -> Refusal:
+        errors = [str(finding) for finding in findings if finding.severity == "error"]
+        way_out = f"{fact}. Fix this, then run `{self.project.command('compile')}`:"
+        message = "\n".join([way_out, *errors[:QUOTED_FINDINGS]])
+        return Refusal("compile-failed", message, guide=GUIDE)

@@ -1,0 +1,146 @@
+"""The cut, resolved to frames."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from automovie_mcp.engine.record import Source
+from automovie_mcp.framework.diagnostics import Diagnostic
+from automovie_mcp.production.codes import design
+from automovie_mcp.production.config import Cue, Sequence
+from automovie_mcp.production.project import CONFIG
+
+CLOCK_TOLERANCE = 0.02
+"""In frames: enough for a time typed to three decimals."""
+
+
+@dataclass(frozen=True)
+class Clip:
+    """Frames `first` to `last` of a shot, both included, shown from the timeline's frame `at`."""
+
+    shot: str
+    sequence: str
+    at: int
+    first: int
+    last: int
+    dissolve: int
+    """How many frames it shares with the clip before it."""
+    fade_in: int
+    fade_out: int
+    transition: Literal["cut", "dissolve", "fade"]
+    """How the film gets into this clip."""
+
+    @property
+    def frames(self) -> int:
+        return self.last - self.first + 1
+
+
+@dataclass(frozen=True)
+class Layer:
+    """A shot's frame, and its share of a frame of the film. What no layer gives is black."""
+
+    shot: str
+    index: int
+    weight: float
+
+
+@dataclass(frozen=True)
+class Timeline:
+    fps: int
+    clips: tuple[Clip, ...]
+
+    @property
+    def frames(self) -> int:
+        return self.clips[-1].at + self.clips[-1].frames if self.clips else 0
+
+    def layers(self, frame: int) -> list[Layer]:
+        """What one frame shows: one layer, or two during a dissolve."""
+        number = bisect_right(self.clips, frame, key=lambda clip: clip.at) - 1
+        clip = self.clips[number]
+        step = frame - clip.at
+        if step < clip.dissolve:
+            before, weight = self.clips[number - 1], (step + 1) / (clip.dissolve + 1)
+            return [
+                Layer(before.shot, before.first + frame - before.at, 1 - weight),
+                Layer(clip.shot, clip.first + step, weight),
+            ]
+        ramps = [(step, clip.fade_in), (clip.frames - 1 - step, clip.fade_out)]
+        weight = min((done / length for done, length in ramps if done < length), default=1.0)
+        return [Layer(clip.shot, clip.first + step, weight)]
+
+
+def off_clock(name: str, seconds: float, fps: int) -> str | None:
+    """The message for a time that falls between two frames."""
+    if abs(seconds * fps - round(seconds * fps)) <= CLOCK_TOLERANCE:
+        return None
+    before = int(seconds * fps)
+    nearest = " or ".join(f"{round(index / fps, 4):g}" for index in (before, before + 1))
+    return f"{name} is {seconds:g} s, which is frame {seconds * fps:g} at {fps} fps; use {nearest}."
+
+
+def trim(cue: Cue, fps: int, frames: int) -> tuple[int, int]:
+    """The first and last frame that a cue asks for."""
+    return round(cue.start * fps), (frames if cue.end is None else round(cue.end * fps)) - 1
+
+
+def resolve(
+    sequences: Iterable[Sequence], fps: int, lengths: Mapping[str, int]
+) -> tuple[Timeline, list[Diagnostic]]:
+    """Lay sequences end to end, given shots' frame counts. A shot without one is left out."""
+    clips: list[Clip] = []
+    findings: list[Diagnostic] = []
+    before: Clip | None = None
+    cues = [(sequence.id, cue) for sequence in sequences for cue in sequence.cues]
+    for number, (sequence, cue) in enumerate(cues):
+        source = Source(CONFIG, cue.line)
+        for key in ("start", "end", "dissolve", "fade_in", "fade_out"):
+            if message := off_clock(f"The {key} of {cue.shot}", getattr(cue, key) or 0, fps):
+                findings.append(design.TIME_OFF_CLOCK.at(source, message))
+        if cue.shot not in lengths:
+            before = None
+            continue
+        clip = _clip(cue, sequence, before, fps, lengths[cue.shot])
+        if cue.dissolve and not number:
+            message = f"{cue.shot} opens the film, so it has nothing to dissolve from; use fade_in."
+        else:
+            message = _misfit(clip, before, fps, lengths[cue.shot])
+        if message:
+            findings.append(design.CUT_INVALID.at(source, message))
+        else:
+            clips.append(clip)
+        before = None if message else clip
+    return Timeline(fps, tuple(clips)), findings
+
+
+def _clip(cue: Cue, sequence: str, before: Clip | None, fps: int, frames: int) -> Clip:
+    dissolve = round(cue.dissolve * fps) if before else 0
+    fade_in, fade_out = round(cue.fade_in * fps), round(cue.fade_out * fps)
+    at = before.at + before.frames - dissolve if before else 0
+    fades = fade_in or (before and before.fade_out)
+    first, last = trim(cue, fps, frames)
+    transition: Literal["cut", "dissolve", "fade"]
+    transition = "dissolve" if dissolve else "fade" if fades else "cut"
+    return Clip(cue.shot, sequence, at, first, last, dissolve, fade_in, fade_out, transition)
+
+
+def _misfit(clip: Clip, before: Clip | None, fps: int, frames: int) -> str | None:
+    if not 0 <= clip.first <= clip.last < frames:
+        return (
+            f"The cut uses {clip.first / fps:g} s to {(clip.last + 1) / fps:g} s of {clip.shot}, "
+            f"which lasts {frames / fps:g} s; keep start before end, and both inside the shot."
+        )
+    if (busy := clip.dissolve + clip.fade_in + clip.fade_out) > clip.frames:
+        return (
+            f"The transitions of {clip.shot} take {busy / fps:g} s of its "
+            f"{clip.frames / fps:g} s; shorten them."
+        )
+    if before and clip.dissolve:
+        if clip.fade_in or before.fade_out:
+            return f"{before.shot} both dissolves and fades into {clip.shot}; keep one of the two."
+        if clip.dissolve > (free := before.frames - before.dissolve - before.fade_in):
+            return (
+                f"The dissolve into {clip.shot} takes {clip.dissolve / fps:g} s, but "
+                f"{before.shot} has {free / fps:g} s to give; shorten it."
+            )
+    return None
