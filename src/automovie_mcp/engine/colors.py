@@ -1,0 +1,44 @@
+"""Colours as authors type them (sRGB) and as the renderer takes them (linear)."""
+
+import re
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from automovie_mcp.engine import affine, codes, values
+from automovie_mcp.engine.affine import Floats, Vec3
+from automovie_mcp.engine.errors import EngineError
+
+Color = str | tuple[float, float, float]
+
+_HEX = re.compile(r"#?([0-9a-f]{3}|[0-9a-f]{6})")
+
+
+def linear(color: Color, strength: float = 1.0) -> Vec3:
+    """Linear RGB from `#rrggbb`, `#rgb`, a CSS name, or three sRGB numbers from 0 to 1."""
+    if isinstance(color, str):
+        digits = _digits(color.strip().lower())
+        encoded = [byte / 255 for byte in bytes.fromhex(digits)]
+    else:
+        parts = values.vector(color, "color")
+        encoded = [values.number(part, "A colour's channel", 0, 1) for part in parts]
+    return affine.vec3(decode(encoded) * strength)
+
+
+def decode(encoded: ArrayLike) -> Floats:
+    srgb = np.asarray(encoded, np.float64)
+    return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+
+
+def _digits(text: str) -> str:
+    if match := _HEX.fullmatch(text):
+        return match[1] if len(match[1]) == 6 else "".join(digit * 2 for digit in match[1])
+    from difflib import get_close_matches
+
+    from PIL import ImageColor
+
+    if text in ImageColor.colormap:
+        return bytes(ImageColor.getrgb(text)).hex()
+    hint = "".join(f"Did you mean {c!r}? " for c in get_close_matches(text, ImageColor.colormap, 1))
+    message = f"{text!r} is not a colour. {hint}Write '#rrggbb', or a CSS name such as 'teal'."
+    raise EngineError(message, codes.RANGE)

@@ -1,0 +1,102 @@
+"""What nodes, lamps and the camera share: actions that are recorded and checked."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NoReturn
+
+from numpy.typing import ArrayLike
+
+from automovie_mcp.engine import codes, values
+from automovie_mcp.engine.errors import EngineError, unknown
+from automovie_mcp.engine.record import Action
+from automovie_mcp.engine.source import here
+from automovie_mcp.engine.targets import Spot
+from automovie_mcp.engine.timeline import Channel
+
+if TYPE_CHECKING:
+    from automovie_mcp.engine.stage import Stage
+
+SLACK = 1e-6
+
+
+class Helpful:
+    """Answers a misspelt method with the nearest real one."""
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> NoReturn:
+            if name.startswith("_"):
+                raise AttributeError(name)
+            known = [each for each in dir(type(self)) if not each.startswith("_")]
+            known += [each for each in vars(self) if not each.startswith("_")]
+            owner = vars(self).get("id") or f"The {type(self).__name__.lower()}"
+            raise _NoAttribute(unknown("method", name, known, owner).message, codes.UNKNOWN)
+
+
+class _NoAttribute(EngineError, AttributeError):
+    """Also an AttributeError, so that `hasattr` works."""
+
+
+class Performer(Helpful):
+    def __init__(self, stage: "Stage", id: str) -> None:
+        self.stage, self.id = stage, id
+        self._done: list[tuple[Action, tuple[str, ...]]] = []
+        """Each action, with what it needs to itself while it lasts."""
+        self._recorded = True
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.id!r})"
+
+    def _channel(self, initial: ArrayLike) -> Channel:
+        return Channel(self.stage.memory, initial)
+
+    def _act(
+        self,
+        verb: str,
+        start: float,
+        end: float | None,
+        uses: Iterable[str] = (),
+        target: Spot | None = None,
+    ) -> tuple[float, float]:
+        """Record an action, and give its times. With no end it lasts as long as the shot."""
+        start = values.number(start, "start")
+        end = max(start, self.stage.seconds) if end is None else values.number(end, "end")
+        if end < start:
+            raise EngineError(
+                f"{self.id}.{verb} ends at {end:g} s, before it starts at {start:g} s; "
+                "both are times in the shot, not lengths.",
+                codes.RANGE,
+            )
+        action = Action(self.id, verb, start, end, here(), target.node if target else None)
+        self._done.append((action, tuple(uses)))
+        if self._recorded:
+            self.stage.record.actions.append(action)
+        self.stage.memory.forget()
+        return start, end
+
+    def _check(self) -> None:
+        """Fault the actions that lie outside the shot, or need the same thing at once."""
+        seconds = self.stage.seconds
+        holders: dict[str, Action] = {}
+        for action, uses in sorted(self._done, key=lambda done: (done[0].start, done[0].end)):
+            if action.start < -SLACK or action.end > seconds + SLACK:
+                self.stage.fault(
+                    codes.OUTSIDE_SHOT,
+                    f"{self.id}.{_span(action)} lies outside the shot, which runs from 0 to "
+                    f"{seconds:g} s; change its times or the shot's seconds.",
+                    action.source,
+                )
+            clashes = [u for u in uses if u in holders and holders[u].end > action.start + SLACK]
+            for use in clashes[:1]:
+                other = holders[use]
+                self.stage.fault(
+                    codes.CONFLICT,
+                    f"{self.id}.{_span(action)} and {_span(other)} (line {other.source.line}) both "
+                    f"drive its {use} for {min(action.end, other.end) - action.start:.3g} s; "
+                    "end one before the other starts.",
+                    action.source,
+                )
+            holders |= {u: action for u in uses if u not in holders or holders[u].end <= action.end}
+
+
+def _span(action: Action) -> str:
+    return f"{action.verb} from {action.start:g} to {action.end:g} s"

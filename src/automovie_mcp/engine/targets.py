@@ -1,0 +1,99 @@
+"""Anything that can be looked at or moved to: a point, a node, a part or a landmark."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Union
+
+import numpy as np
+
+from automovie_mcp.engine import affine, rotations, values
+from automovie_mcp.engine.affine import Floats, Vec3
+from automovie_mcp.engine.errors import EngineError
+
+if TYPE_CHECKING:
+    from automovie_mcp.engine.actor import Actor
+    from automovie_mcp.engine.crowd import Crowd
+    from automovie_mcp.engine.stage import Stage
+
+Target = Union[Sequence[float], str, "Actor", "Crowd", "Spot"]
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A place that may move. Its methods take times (T,)."""
+
+    actor: "Actor | None"
+    part: int | None = None
+    point: Vec3 | None = None
+    """An exact point in the space of the part, the node or the world."""
+
+    @property
+    def node(self) -> str | None:
+        return self.actor.id if self.actor else None
+
+    def offset(self, by: Sequence[float]) -> "Spot":
+        """The point `by` from this one's origin, in its own space."""
+        x, y, z = np.add(self.point or (0.0, 0.0, 0.0), values.vector(by, "offset")).tolist()
+        return replace(self, point=(x, y, z))
+
+    def frame(self, times: Floats) -> Floats:
+        """Its own space, as transforms (T, 3, 4) to the world."""
+        if self.actor is None:
+            space = np.broadcast_to(affine.IDENTITY, (len(times), 3, 4))
+        else:
+            space = self.actor.root_track(times)
+            if self.part is not None:
+                space = affine.compose(space, self.actor.pose_track(times)[:, self.part])
+        return affine.compose(space, rotations.transform(self.point or (0, 0, 0)))
+
+    def origin(self, times: Floats) -> Floats:
+        """Where it stands (T, 3)."""
+        return self.frame(times)[..., 3]
+
+    def focus(self, times: Floats) -> Floats:
+        """Where one looks to see it (T, 3): a figure's eyes, or the middle of anything else."""
+        if self.actor is None or self.point is not None:
+            return self.origin(times)
+        if self.part is None and "eyes" in self.actor.model.landmarks:
+            return self.actor.part("eyes").origin(times)
+        low, high = self.box(times)
+        return affine.apply(self.actor.root_track(times), (low + high) / 2)
+
+    def box(self, times: Floats) -> tuple[Floats, Floats]:
+        """The low and high corners (T, 3) of what it draws, in its node's own space."""
+        assert self.actor is not None
+        model = self.actor.model.compiled
+        drawn, corners = model.part_boxes
+        pose = self.actor.pose_track(times)
+        if self.part is not None:
+            chosen = np.isin(drawn, list(model.branch(self.part)))
+            if not chosen.any():
+                return pose[:, self.part, :, 3], pose[:, self.part, :, 3]
+            drawn, corners = drawn[chosen], corners[chosen]
+        pose = pose if model.joints else pose[:1]
+        points = affine.apply(pose[:, drawn, None], corners)
+        shape = len(times), 3
+        low, high = points.min(axis=(1, 2)), points.max(axis=(1, 2))
+        return np.broadcast_to(low, shape), np.broadcast_to(high, shape)
+
+
+def resolve(stage: "Stage", target: object) -> Spot:
+    """A point, a node, `node.part(...)`, or a name such as `"keeper"` or `"gate.latch"`."""
+    from automovie_mcp.engine.actor import Actor
+    from automovie_mcp.engine.crowd import Crowd
+    from automovie_mcp.engine.model import Model
+
+    if isinstance(target, str):
+        node, dot, part = target.partition(".")
+        return (
+            stage[node].part(part) if dot else resolve(stage, stage.crowds.get(node) or stage[node])
+        )
+    if isinstance(target, Actor | Crowd):
+        return target._whole()
+    if isinstance(target, Spot):
+        return target
+    if isinstance(target, Model):
+        raise EngineError(
+            f"{target.id} is a model, which has no place; use the node that stage.add returned."
+        )
+    return Spot(None, point=values.vector(target, "A point"))

@@ -1,0 +1,92 @@
+"""Checks of the numbers and names that an author types. None of it needs numpy."""
+
+import math
+import re
+from numbers import Real
+from typing import Any
+
+from automovie_mcp.engine import codes, limits
+from automovie_mcp.engine.errors import EngineError
+
+Vec3 = tuple[float, float, float]
+
+_ID = re.compile(r"\w[\w-]{0,63}")
+
+
+def shown(value: object) -> str:
+    text = repr(value)
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+def number(value: object, what: str, low: float = -1e9, high: float = 1e9) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise EngineError(f"{what} must be a number, not {shown(value)}.", codes.RANGE)
+    result = float(value) if abs(value) < 1e300 else math.nan
+    if math.isnan(result):
+        raise EngineError(f"{what} must be a finite number, not {shown(value)}.", codes.RANGE)
+    if not low <= result <= high:
+        bound = f"at least {low:g}" if result < low else f"at most {high:g}"
+        raise EngineError(f"{what} is {result:g}; it must be {bound}.", codes.RANGE)
+    return result
+
+
+def positive(value: object, what: str, high: float = limits.METRES) -> float:
+    if number(value, what, high=high) <= 0:
+        raise EngineError(f"{what} is {value}; it must be more than 0.", codes.RANGE)
+    return number(value, what, low=1e-4)
+
+
+def whole(value: object, what: str, low: int, high: int) -> int:
+    result = number(value, what, low, high)
+    if result != int(result):
+        raise EngineError(f"{what} must be a whole number, not {result:g}.", codes.RANGE)
+    return int(result)
+
+
+def listed(value: Any, what: str, example: str) -> list[Any]:
+    """The items of a list. A string or a set is a mistake, as a set has no fixed order."""
+    if isinstance(value, str | bytes | dict | set | frozenset) or not hasattr(value, "__iter__"):
+        message = f"{what} must be a list such as {example}, not {shown(value)}."
+        raise EngineError(message, codes.RANGE)
+    return list(value)
+
+
+def vector(value: object, what: str) -> Vec3:
+    items = listed(value, what, "(x, y, z)")
+    if len(items) != 3:
+        message = f"{what} must be three numbers (x, y, z), with y up, not {shown(value)}."
+        raise EngineError(message, codes.RANGE)
+    x, y, z = (
+        number(item, f"{what}'s {axis}", -limits.METRES, limits.METRES)
+        for axis, item in zip("xyz", items, strict=True)
+    )
+    return x, y, z
+
+
+def extent(value: object, what: str) -> Vec3:
+    """Three positive numbers, or one that stands for all three."""
+    if isinstance(value, Real):
+        return (positive(value, what),) * 3
+    x, y, z = (positive(item, what) for item in vector(value, what))
+    return x, y, z
+
+
+def angles(turn: object, rotate: object) -> Vec3:
+    """Degrees about X, Y and Z. `turn` is the everyday name for those about Y."""
+    x, y, z = vector(rotate, "rotate")
+    return x, y + number(turn, "turn"), z
+
+
+def field_of_view(value: object) -> float:
+    return number(value, "fov", 1, 150)
+
+
+def name(value: object, what: str) -> str:
+    """An id. It has no dot, because `node.part` names a part, and is safe as a file's name."""
+    if not isinstance(value, str) or not _ID.fullmatch(value):
+        raise EngineError(
+            f"{what} must be 1 to 64 letters, digits, '_' or '-', such as 'old-gate', "
+            f"not {shown(value)}.",
+            codes.RANGE,
+        )
+    return value
