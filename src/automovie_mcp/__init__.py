@@ -13,12 +13,14 @@ if TYPE_CHECKING:
     from automovie_mcp.framework.lint import LintError, lint
     from automovie_mcp.framework.options import controller, tool
     from automovie_mcp.framework.outcome import Outcome
-    from automovie_mcp.framework.serving import asgi_app, serve
+    from automovie_mcp.framework.serving.entry import asgi_app, sdk_server, serve
+    from automovie_mcp.framework.testing import Client
     from automovie_mcp.framework.toolbox import Toolbox
     from automovie_mcp.framework.workspace import Workspace
 
 __all__ = [
     "Catalog",
+    "Client",
     "Context",
     "Guide",
     "Guides",
@@ -37,6 +39,7 @@ __all__ = [
     "asgi_app",
     "controller",
     "lint",
+    "sdk_server",
     "serve",
     "tool",
 ]
@@ -51,7 +54,8 @@ _HOMES = {
     "lint": ["LintError", "lint"],
     "options": ["controller", "tool"],
     "outcome": ["Outcome"],
-    "serving": ["asgi_app", "serve"],
+    "serving.entry": ["asgi_app", "sdk_server", "serve"],
+    "testing": ["Client"],
     "toolbox": ["Toolbox"],
     "workspace": ["Workspace"],
 }

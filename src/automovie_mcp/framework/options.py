@@ -39,6 +39,7 @@ class ControllerOptions:
     name: str | None = None
     version: str | None = None
     camel_case: bool = False
+    omit_none: bool = False
     guides: "Guides | None" = None
     revisions: bool = False
     strict_lint: bool = False
@@ -98,6 +99,7 @@ def controller(
     name: str | None = None,
     version: str | None = None,
     camel_case: bool = False,
+    omit_none: bool = False,
     guides: "Guides | None" = None,
     revisions: bool = False,
     strict_lint: bool = False,
@@ -110,6 +112,7 @@ def controller(cls: Any = None, /, *, taught_by: Any = (), **options: Any) -> An
         name: The server's name, in place of the class's.
         version: The server's version.
         camel_case: Tools, parameters and fields, at every depth, are camelCase on the wire.
+        omit_none: Fields of a result that are None are left out, not sent as null.
         guides: Put the tools behind a guide gate.
         revisions: Every tool takes `expected_revision`, and every result has `revision`.
         strict_lint: Turn on the opt-in lint rules.

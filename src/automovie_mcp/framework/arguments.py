@@ -1,0 +1,167 @@
+"""A tool's input: its schema, and the way from a caller's JSON to Python values."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from inspect import Parameter
+from itertools import chain
+from typing import Annotated, Any, NotRequired, get_origin
+
+from pydantic.fields import FieldInfo
+from pydantic_core import (
+    PydanticSerializationError,
+    SchemaValidator,
+    ValidationError,
+    to_jsonable_python,
+)
+from pydantic_core import core_schema as core
+
+from automovie_mcp.framework.errors import Problem, Refusal
+from automovie_mcp.framework.explain import explain, refusal_for
+from automovie_mcp.framework.repair import NESTING, is_too_deep, repair
+from automovie_mcp.framework.schema.adapt import Node, Style
+from automovie_mcp.framework.schema.publish import publish
+from automovie_mcp.framework.schema.shapes import SLOT, Shape, shape_of, whole_schema
+from automovie_mcp.framework.schema.words import describe, echo
+
+EMPTY = Parameter.empty
+# Gemini CLI adds this to every call.
+_CLIENTS_OWN = "wait_for_previous"
+
+
+class Field:
+    """One parameter."""
+
+    def __init__(
+        self, name: str, annotation: Any, style: Style, default: Any = EMPTY, note: str = ""
+    ) -> None:
+        if isinstance(default, FieldInfo):
+            annotation, default = Annotated[annotation, default], EMPTY
+        optional = get_origin(annotation) is NotRequired
+        self.name = name
+        self.shape = shape_of(annotation, style, slot=True)
+        ((wire, exact),) = self.shape.exact["properties"].items()
+        self.wire = style.name(name) if wire == SLOT else wire
+        self.core: Any = {"validation_alias": self.wire} | self.shape.root["fields"][SLOT]
+        self.exact: Node = dict(exact)
+        from_field = "description" in self.core["metadata"].get("pydantic_js_updates", ())
+        self.is_documented = bool(note or exact.get("description"))
+        if note and not from_field:
+            self.exact["description"] = note
+        if default is not EMPTY:
+            self.core["schema"] = core.with_default_schema(self.core["schema"], default=default)
+            with suppress(PydanticSerializationError, UnicodeError):
+                self.exact["default"] = to_jsonable_python(default)
+        self.required = self.core["schema"]["type"] != "default" and not optional
+        self.core["required"] = self.required
+
+
+class Inputs:
+    """The validator of one object, and its exact schema."""
+
+    def __init__(self, root: Any, exact: Node, shapes: list[Shape]) -> None:
+        self._root = root
+        self.exact = exact
+        self.shapes = shapes
+
+    @classmethod
+    def of_fields(cls, fields: list[Field], extras: Field | None = None) -> "Inputs":
+        root = core.typed_dict_schema(
+            {field.name: field.core for field in fields},
+            extras_schema=extras.core["schema"] if extras else None,
+            extra_behavior="allow" if extras else "forbid",
+        )
+        exact = {
+            "type": "object",
+            "properties": {field.wire: field.exact for field in fields},
+            "required": [field.wire for field in fields if field.required],
+            "additionalProperties": extras.exact if extras else False,
+        }
+        return cls(root, exact, [field.shape for field in (*fields, extras) if field])
+
+    @cached_property
+    def validator(self) -> SchemaValidator:
+        shared = {ref: node for shape in self.shapes for ref, node in shape.definitions.items()}
+        # Without the flag, pydantic-core takes a model's own validator in place of its schema here.
+        return SchemaValidator(whole_schema(self._root, shared), _use_prebuilt=False)
+
+
+class Arguments:
+    """What the method takes, and beside it what the framework adds (`guideReceipts` and so on)."""
+
+    def __init__(self, tool: str, own: Inputs, before: list[Field], after: list[Field]) -> None:
+        self._tool = tool
+        self.own = own
+        self._added = Inputs.of_fields(before + after)
+        self._added_keys = tuple(self._added.exact["properties"])
+        properties = {field.wire: field.exact for field in before} | own.exact["properties"]
+        properties |= {field.wire: field.exact for field in after}
+        self._exact = own.exact | {"properties": properties}
+
+    @cached_property
+    def schema(self) -> Node:
+        return publish(self._exact, output=False)
+
+    @cached_property
+    def _is_open_ended(self) -> bool:
+        return any(shape.is_open_ended for shape in self.own.shapes)
+
+    def read(self, arguments: Any) -> tuple[Any, dict[str, Any]]:
+        """The method's values and the added ones. Valid input never leaves pydantic-core."""
+        if type(arguments) is dict and _CLIENTS_OWN not in arguments:
+            if self._is_open_ended:
+                self._limit(arguments)
+            own, added = self._split(arguments)
+            try:
+                extra = self._added.validator.validate_python(added) if added else added
+                return self.own.validator.validate_python(own), extra
+            except ValidationError:
+                pass
+        return self._read_slowly({} if arguments is None else arguments)
+
+    def added(self, arguments: Any) -> dict[str, Any]:
+        """The added values alone, if they are valid."""
+        arguments = repair(arguments, self._added.exact)
+        try:
+            return dict(self._added.validator.validate_python(self._split(arguments)[1]))
+        except (ValidationError, TypeError, AttributeError):
+            return {}
+
+    def _split(self, arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+        if not self._added_keys:
+            return arguments, {}
+        own = dict(arguments.items())
+        return own, {key: own.pop(key) for key in self._added_keys if key in own}
+
+    def _read_slowly(self, given: Any) -> tuple[Any, dict[str, Any]]:
+        if isinstance(given, dict | list):
+            self._limit(given)
+        arguments = repair(given, self._exact)
+        if not isinstance(arguments, dict):
+            hint = "The arguments are one complete JSON object."
+            raise self._refusal(iter([Problem("", describe(self._exact), echo(given), hint)]))
+        self._limit(arguments)
+        if _CLIENTS_OWN not in self._exact["properties"]:
+            arguments.pop(_CLIENTS_OWN, None)
+        values, problems = [], []
+        for inputs, part in zip((self.own, self._added), self._split(arguments), strict=True):
+            try:
+                values.append(inputs.validator.validate_python(part))
+            except ValidationError as error:
+                problems.append(explain(error, self._exact, arguments))
+        if problems:
+            raise self._refusal(chain(*problems))
+        return values[0], values[1]
+
+    def _limit(self, arguments: Any) -> None:
+        if is_too_deep(arguments):
+            raise Refusal(
+                "invalid_arguments",
+                f"The arguments of {self._tool} nest more than {NESTING} levels deep. "
+                "Flatten them, or split the call.",
+                problems=[Problem("", f"at most {NESTING} levels of nesting")],
+            )
+
+    def _refusal(self, problems: Iterator[Problem]) -> Refusal:
+        message = f"{self._tool} did not run. Fix each of the problems, and call it again."
+        return refusal_for("invalid_arguments", message, problems)

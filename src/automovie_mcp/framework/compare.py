@@ -1,0 +1,151 @@
+"""What changed since a saved catalog that would break its callers."""
+
+from collections.abc import Iterator
+from copy import deepcopy
+from typing import Any
+
+from automovie_mcp.framework.catalog import Catalog
+from automovie_mcp.framework.errors import Refusal
+from automovie_mcp.framework.schema.adapt import Node
+from automovie_mcp.framework.schema.exact import kinds, link, member, options, tag_of, variants
+from automovie_mcp.framework.schema.words import describe, echo
+
+_FLOORS = ("minLength", "minItems", "minProperties")
+_CEILINGS = ("maxLength", "maxItems", "maxProperties")
+_INFINITY = float("inf")
+
+
+def breaking_changes(saved: Any, catalog: Catalog) -> list[str]:
+    """One line for each. `saved` is a list of tools in any format, or an object with `tools`."""
+    changes = []
+    try:
+        for entry in saved["tools"] if isinstance(saved, dict) else saved:
+            changes += _tool_changes(entry.get("function", entry), catalog)
+        if not isinstance(saved, dict | list):
+            raise TypeError
+    except (KeyError, TypeError, AttributeError):
+        raise Refusal(
+            "catalog_invalid", "That is not a saved catalog. Save one with `automovie-mcp schema`."
+        ) from None
+    return changes
+
+
+def _tool_changes(old: Node, catalog: Catalog) -> list[str]:
+    name = old["name"]
+    inputs = old.get("inputSchema") or old.get("input_schema") or old["parameters"]
+    if name not in catalog.tools:
+        return [f"{name}: the tool was removed"]
+    tool = catalog.tools[name]
+    found = list(_Fit(output=False).gaps(_graph(inputs), _graph(tool.input_schema), "input"))
+    if "outputSchema" in old and tool.output_schema is None:
+        found.append("result is no longer structured")
+    elif "outputSchema" in old:
+        found += _Fit(output=True).gaps(
+            _graph(tool.output_schema), _graph(old["outputSchema"]), "result"
+        )
+    return [f"{name}: {change}" for change in dict.fromkeys(found)]
+
+
+def _graph(schema: Any) -> Node:
+    return link(deepcopy(schema))
+
+
+class _Fit:
+    """Whether all that one side may send is something that the other side takes.
+
+    For input, the old schema sends and the new one takes. For results it is the other way round.
+    """
+
+    def __init__(self, *, output: bool) -> None:
+        self._output = output
+        self._open: set[tuple[int, int]] = set()
+
+    def gaps(self, sent: Node, taken: Node, path: str) -> Iterator[str]:
+        pair = id(sent), id(taken)
+        if pair in self._open:
+            return
+        self._open.add(pair)
+        found = [gap for choice in variants(sent) for gap in self._one(choice, sent, taken, path)]
+        self._open.discard(pair)
+        yield from found
+        if not self._output and "default" in sent and sent["default"] != taken.get("default"):
+            now = echo(taken["default"]) if "default" in taken else "none"
+            yield f"{path} had the default {echo(sent['default'])}, and now has {now}"
+
+    def _one(self, choice: Node, sent: Node, taken: Node, path: str) -> list[str]:
+        if options(choice):
+            lost = [o for o in options(choice) if not self._takes(taken, o)]
+            verb = "can now be" if self._output else "no longer takes"
+            return [f"{path} {verb} {echo(option)}" for option in lost]
+        rivals = [c for c in variants(taken) if kinds(choice) <= kinds(c) and not options(c)]
+        if (tag := tag_of(rivals)) and tag in choice.get("properties", ()):
+            tags = options(choice["properties"][tag])
+            rivals = [r for r in rivals if any(t in tags for t in options(r["properties"][tag]))]
+        attempts = [list(self._alike(choice, rival, path)) for rival in rivals]
+        return min(attempts, key=len) if attempts else [self._changed(sent, taken, path)]
+
+    def _takes(self, schema: Node, value: Any) -> bool:
+        sample: Node = {"const": value}
+        if isinstance(value, str):
+            sample |= {"minLength": len(value), "maxLength": len(value)}
+        elif isinstance(value, int | float):
+            sample |= {"minimum": value, "maximum": value}
+        return any(
+            kinds(sample) <= kinds(choice)
+            and (value in options(choice) if options(choice) else _within(sample, choice))
+            for choice in variants(schema)
+        )
+
+    def _changed(self, sent: Node, taken: Node, path: str) -> str:
+        old, new = (taken, sent) if self._output else (sent, taken)
+        return f"{path} was {describe(old)}, and is now {describe(new)}"
+
+    def _alike(self, sent: Node, taken: Node, path: str) -> Iterator[str]:
+        if not _within(sent, taken):
+            yield self._changed(sent, taken, path)
+        if taken.get("type") == "array":
+            yield from self.gaps(member(sent, 0) or {}, member(taken, 0) or {}, f"{path}[]")
+        elif taken.get("type") == "object":
+            yield from self._properties(sent, taken, path)
+
+    def _properties(self, sent: Node, taken: Node, path: str) -> Iterator[str]:
+        ours, theirs = sent.get("properties", {}), taken.get("properties", {})
+        for key in dict.fromkeys([*ours, *theirs]):
+            here, other = f"{path}.{key}", member(taken, key)
+            if key in ours and other is not None:
+                yield from self.gaps(ours[key], other, here)
+            elif (key in ours) != self._output:
+                yield f"{here} was removed"
+                continue
+            if key in taken.get("required", ()) and key not in sent.get("required", ()):
+                yield f"{here} {'may now be absent' if self._output else 'is now required'}"
+        if (others := member(sent, "\0")) is not None:
+            if (allowed := member(taken, "\0")) is not None:
+                yield from self.gaps(others, allowed, f"{path}.*")
+            elif not self._output:
+                yield f"{path} no longer takes other keys"
+        if "propertyNames" in taken:
+            names = sent.get("propertyNames", {})
+            text = {"type": "string"}
+            yield from self.gaps(text | names, text | taken["propertyNames"], f"a key of {path}")
+
+
+def _within(sent: Node, taken: Node) -> bool:
+    step = taken.get("multipleOf")
+    return (
+        _edge(sent, "minimum", 1) >= _edge(taken, "minimum", 1)
+        and _edge(sent, "maximum", -1) >= _edge(taken, "maximum", -1)
+        and all(sent.get(key, 0) >= taken.get(key, 0) for key in _FLOORS)
+        and all(sent.get(key, _INFINITY) <= taken.get(key, _INFINITY) for key in _CEILINGS)
+        and all(taken.get(k) in (None, sent.get(k)) for k in ("pattern", "format", "uniqueItems"))
+        and (not step or sent.get("multipleOf", step / 2) % step == 0)
+    )
+
+
+def _edge(schema: Node, key: str, sign: int) -> tuple[float, bool]:
+    """A bound as a pair that sorts higher the tighter it is."""
+    closed = sign * schema.get(key, -sign * _INFINITY), False
+    if (excluded := schema.get(f"exclusive{key.title()}")) is None:
+        return closed
+    whole = schema.get("type") == "integer"
+    return max(closed, (sign * excluded // 1 + 1, False) if whole else (sign * excluded, True))

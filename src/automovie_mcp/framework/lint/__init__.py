@@ -1,0 +1,45 @@
+"""The linter: every finding about a class at once, each with its file and line."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from automovie_mcp.framework.catalog import Catalog
+from automovie_mcp.framework.diagnostics import Diagnostic
+from automovie_mcp.framework.lint.rules import RULES, Rule
+from automovie_mcp.framework.source import position
+
+
+class LintError(Exception):
+    """A class has lint errors. Its text is the findings, one to a line."""
+
+    def __init__(self, diagnostics: list[Diagnostic]) -> None:
+        super().__init__(diagnostics)
+        self.diagnostics = diagnostics
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.diagnostics))
+
+
+def lint(cls: type, *, strict: bool = False) -> list[Diagnostic]:
+    """Check a class. `strict` turns on the opt-in rules, as `@controller(strict_lint=True)` does."""
+    catalog = Catalog.of(cls)
+    strict = strict or catalog.options.strict_lint
+    return _run(catalog, (rule for rule in RULES if strict or not rule.opt_in))
+
+
+def require_clean(catalog: Catalog) -> None:
+    """Raise if the class can't be served. The opt-in rules guard builds, not starts."""
+    if _run(catalog, (rule for rule in RULES if rule.severity == "error" and not rule.opt_in)):
+        raise LintError(lint(catalog.cls))
+
+
+def _run(catalog: Catalog, rules: Iterable[Rule]) -> list[Diagnostic]:
+    found = []
+    for rule in rules:
+        for subject, message in rule.check(catalog):
+            path, line = position(subject)
+            with suppress(ValueError, OSError):
+                path = Path(path).relative_to(Path.cwd()).as_posix()
+            found.append(Diagnostic(rule.code, rule.severity, message, path, line))
+    return sorted(found, key=lambda diagnostic: (diagnostic.path, diagnostic.line))

@@ -1,0 +1,94 @@
+"""Undo what clients do to arguments on the way, where only one thing can have been meant."""
+
+from typing import Any
+
+from pydantic_core import from_json
+
+from automovie_mcp.framework.schema.adapt import Node
+from automovie_mcp.framework.schema.exact import kind_of, kinds, member, options, tag_of, variants
+
+NESTING = 64
+_EXACT_FLOATS = 2**53
+
+
+def is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(NESTING):
+        level = [
+            item
+            for parent in level
+            for item in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(item, (dict, list))
+        ]
+        if not level:
+            return False
+    return True
+
+
+def repair(value: Any, schema: Node) -> Any:
+    """A copy with strings decoded where no string fits, and misplaced nulls left out."""
+    return _Repair().value(value, schema, NESTING)
+
+
+class _Repair:
+    def __init__(self) -> None:
+        self._facts: dict[int, tuple[Node, set[str], list[Node]]] = {}
+
+    def _about(self, schema: Node) -> tuple[Node, set[str], list[Node]]:
+        if id(schema) not in self._facts:
+            self._facts[id(schema)] = schema, kinds(schema), variants(schema)
+        return self._facts[id(schema)]
+
+    def value(self, value: Any, schema: Node, room: int) -> Any:
+        _, admitted, choices = self._about(schema)
+        if isinstance(value, str) and "string" not in admitted:
+            value = _decoded(value, admitted)
+        if isinstance(value, float) and "number" not in admitted and "integer" in admitted:
+            return int(value) if value.is_integer() and abs(value) <= _EXACT_FLOATS else value
+        if not isinstance(value, dict | list) or not room:
+            return value
+        fitting = [choice for choice in choices if kind_of(value) in self._about(choice)[1]]
+        if isinstance(value, dict) and len(fitting) > 1:
+            fitting = self._meant(value, fitting)
+        mended = [self._members(value, choice, room - 1) for choice in fitting]
+        # Where variants disagree, the value may be right as it is, or can't be told.
+        return mended[0] if mended and all(other == mended[0] for other in mended[1:]) else value
+
+    def _members(self, value: dict[str, Any] | list[Any], schema: Node, room: int) -> Any:
+        if schema.get("type") not in ("array", "object"):
+            return value
+        if isinstance(value, list):
+            items = member(schema, 0) or {}
+            return [self.value(item, items, room) for item in value]
+        optional = schema.get("properties", {}).keys() - schema.get("required", ())
+        mended = {}
+        for key, item in value.items():
+            inner = member(schema, key)
+            if inner:
+                item = self.value(item, inner, room)
+                if item is None and key in optional and "null" not in self._about(inner)[1]:
+                    continue
+            mended[key] = item
+        return mended
+
+    def _meant(self, value: dict[str, Any], objects: list[Node]) -> list[Node]:
+        if (tag := tag_of(objects)) and tag in value:
+            tags = [choice["properties"][tag] for choice in objects]
+            fits = [self.value(value[tag], schema, 0) in options(schema) for schema in tags]
+            return [choice for choice, fit in zip(objects, fits, strict=True) if fit]
+        return [
+            choice
+            for choice in objects
+            if all(member(choice, key) is not None for key in value)
+            and all(key in value for key in choice.get("required", ()))
+        ]
+
+
+def _decoded(text: str, admitted: set[str]) -> Any:
+    try:
+        value = from_json(text, allow_inf_nan=False)
+    except (ValueError, TypeError):
+        return text
+    whole = isinstance(value, float) and value.is_integer()
+    fits = value is None or ("integer" if whole else kind_of(value)) in admitted
+    return value if fits else text

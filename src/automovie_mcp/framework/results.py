@@ -1,0 +1,152 @@
+"""A tool's output: its schema, and the way from a Python value to JSON that satisfies it."""
+
+import dataclasses
+import math
+from collections import deque
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from pydantic_core import SchemaSerializer, SchemaValidator, ValidationError, from_json
+
+from automovie_mcp.framework.errors import Problem, Refusal
+from automovie_mcp.framework.explain import explain, refusal_for, step
+from automovie_mcp.framework.image import IMAGE_BYTES, Image
+from automovie_mcp.framework.schema.adapt import Node
+from automovie_mcp.framework.schema.checker import checker
+from automovie_mcp.framework.schema.exact import link
+from automovie_mcp.framework.schema.publish import publish
+from automovie_mcp.framework.schema.shapes import Shape, whole_schema
+
+_NOTHING = {"type": "object", "properties": {}}
+
+
+class Results:
+    """`shape` is None for a method that returns None, whose result is `{}`."""
+
+    def __init__(self, tool: str, shape: Shape | None) -> None:
+        self._tool = tool
+        self.shape = shape
+        self.exact: Node = shape.exact if shape else _NOTHING
+        self.has_images = bool(shape and shape.has_images)
+
+    @cached_property
+    def schema(self) -> Node:
+        return publish(self.exact, output=True)
+
+    @cached_property
+    def call_lists(self) -> list[str]:
+        """The fields that are lists of calls to make next."""
+        return [
+            key
+            for key, field in self.schema["properties"].items()
+            if field.get("items", {}).get("properties", {}).keys() == {"tool", "arguments"}
+        ]
+
+    @cached_property
+    def _codec(self) -> tuple[SchemaSerializer, SchemaValidator, bool]:
+        assert self.shape
+        schema = whole_schema(self.shape.root, self.shape.definitions)
+        # NaN is written as itself, so that the check finds it; by default it would become null.
+        serializer = SchemaSerializer(
+            schema, {"ser_json_inf_nan": "constants"}, _use_prebuilt=False
+        )
+        return serializer, checker(self.schema), self.shape.is_open_ended
+
+    def write(self, result: Any) -> tuple[str, dict[str, Any]]:
+        """The JSON text and the same as data, checked against the published schema."""
+        if self.shape is None:
+            if result is not None:
+                raise self._refusal(iter([Problem("", "None", type(result).__name__)]))
+            return "{}", {}
+        serializer, check, is_open_ended = self._codec
+        try:
+            data = serializer.to_json(result, by_alias=True, warnings=False)
+        except (ValueError, TypeError, AttributeError) as error:
+            if not (problems := list(_first(_unwritable(result, "", set())))):
+                raise
+            raise self._refusal(iter(problems)) from error
+        try:
+            value = check.validate_json(data)
+        except ValidationError as error:
+            raise self._refusal(self._explain(error, data)) from None
+        if is_open_ended and (b"NaN" in data or b"Infinity" in data):
+            if problems := list(_first(_unwritable(value, "", set()))):
+                raise self._refusal(iter(problems))
+        return data.decode(), value
+
+    def images(self, result: Any) -> list[Image]:
+        found = list(_images(result))
+        for image in found:
+            if len(image.data) > IMAGE_BYTES:
+                raise Refusal(
+                    "image_too_large",
+                    f"{self._tool} made an image of {len(image.data):,} bytes; the limit is "
+                    f"{IMAGE_BYTES:,} (16 MiB). Ask for a smaller one.",
+                )
+        return found
+
+    def _explain(self, error: ValidationError, data: bytes) -> Iterator[Problem]:
+        if error.errors()[0]["type"] == "json_invalid":
+            return iter([Problem("", "JSON that a client can read", hint=error.errors()[0]["msg"])])
+        return explain(error, link(publish(self.exact, output=True)), from_json(data))
+
+    def _refusal(self, problems: Iterator[Problem]) -> Refusal:
+        message = (
+            f"{self._tool} ran, but its result does not fit its declared type. "
+            "This is a fault in the server; whatever the call changed stays changed."
+        )
+        return refusal_for("invalid_result", message, map(_without_value, problems))
+
+
+def _without_value(problem: Problem) -> Problem:
+    """A value that was never meant to be sent may be a secret."""
+    safe = problem.received in ("null", "NaN", "Infinity", "-Infinity", "true", "false")
+    hint = problem.hint if not (problem.hint or "").startswith(("Send", "Leave")) else None
+    return Problem(problem.path, problem.expected, problem.received if safe else None, hint)
+
+
+def _first(problems: Iterator[Problem]) -> Iterator[Problem]:
+    return (problem for problem, _ in zip(problems, range(100), strict=False))
+
+
+def _parts(value: Any) -> list[tuple[Any, Any]] | None:
+    if isinstance(value, dict):
+        return list(value.items())
+    if isinstance(value, list | tuple | set | frozenset | deque):
+        return list(enumerate(value))
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return [(f.name, getattr(value, f.name, None)) for f in dataclasses.fields(value)]
+    return list(value) if hasattr(value, "model_fields_set") else None
+
+
+def _images(value: Any) -> Iterator[Image]:
+    if isinstance(value, Image):
+        yield value
+    elif not isinstance(value, str | int | float):
+        for _, part in _parts(value) or ():
+            yield from _images(part)
+
+
+def _unwritable(value: Any, path: str, above: set[int]) -> Iterator[Problem]:
+    """Find what JSON can't carry."""
+    if isinstance(value, Image):
+        return
+    if id(value) in above or len(above) > 200:
+        yield Problem(path, "a finite value", hint="It holds itself, or nests too deeply.")
+    elif (parts := _parts(value)) is not None:
+        for key, part in parts:
+            yield from _unwritable(key, path, set())
+            yield from _unwritable(part, step(path, key), above | {id(value)})
+    elif isinstance(value, float) and not math.isfinite(value):
+        yield Problem(path, "a finite number", "NaN" if math.isnan(value) else "Infinity")
+    else:
+        try:
+            _ANYTHING.to_json(value)
+        except ValueError as error:
+            text = "Unicode" in str(error) or isinstance(value, str | bytes)
+            expected = "valid Unicode text" if text else "a JSON value"
+            yield Problem(path, expected, hint=f"This {type(value).__name__} can't be written.")
+
+
+_ANYTHING = SchemaSerializer({"type": "any"})

@@ -1,0 +1,6 @@
+"""From a Python type to its validator, its serializer and its JSON Schema.
+
+`adapt` rewrites pydantic's core schema to follow the wire's rules. `exact` turns that into a JSON
+Schema graph, which guides repair and explanations. `publish` makes the portable schema that
+clients see, and `checker` turns a published schema back into a validator for results.
+"""

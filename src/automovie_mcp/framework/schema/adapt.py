@@ -1,0 +1,276 @@
+"""Rewrite a pydantic core schema so that pydantic-core alone enforces the wire's rules.
+
+The user's classes and their own validators are left as they are: this works on a copy.
+"""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import date, time, timedelta
+from enum import Enum
+from typing import Any
+
+from pydantic_core import core_schema as core
+
+from automovie_mcp.framework.image import Image
+from automovie_mcp.framework.source import field_notes
+
+Node = dict[str, Any]
+
+VARIANT = "\0"
+"""Starts the label of a union's variant, so that it can't be taken for a key in an error's path."""
+NOTE = "automovie.note"
+OMITTED = "automovie.omitted"
+ORIGINAL = "__automovie_original__"
+
+_CHILDREN = ("schema", "items_schema", "values_schema", "extras_schema", "return_schema")
+_CHILDREN_ALSO = ("lax_schema", "strict_schema", "json_schema", "python_schema", "serialization")
+_OBJECTS = {"model", "dataclass", "typed-dict"}
+_STARTS = {"date": r"^\d{4}-", "datetime": r"^\d{4}-", "time": r"^\d\d:", "timedelta": ""}
+
+
+@dataclass(frozen=True)
+class Style:
+    camel_case: bool = False
+    omit_none: bool = False
+
+    def name(self, python_name: str) -> str:
+        if not self.camel_case:
+            return python_name
+        return re.sub(r"(?<=[^_])_+([^_])", lambda m: m[1].upper(), python_name.rstrip("_"))
+
+
+@dataclass(frozen=True)
+class _Place:
+    owner: type | None = None
+    field: str = ""
+    extras: bool = False
+    coerces: bool = False
+    """Under the user's own before-validator, which may hand on text for a number."""
+
+
+class Adapted:
+    """A core schema, for arguments or for results, and what was seen on the way through it."""
+
+    def __init__(self, schema: Any, style: Style, *, output: bool) -> None:
+        self._style = style
+        self._output = output
+        self.tuples: list[str] = []
+        self.clashes: list[str] = []
+        self.has_images = False
+        shared = schema["definitions"] if schema["type"] == "definitions" else []
+        self._shared = {node["ref"]: node for node in shared}
+        self.root = self._node(schema["schema"] if shared else schema, _Place())
+        self.definitions = {node["ref"]: self._node(node, _Place()) for node in shared}
+
+    def _node(self, original: Node, place: _Place) -> Node:
+        node, kind = dict(original), original["type"]
+        if kind in ("tuple", "named-tuple", "call") and place.field not in self.tuples:
+            self.tuples.append(place.field)
+        if kind in _OBJECTS and "cls" in node:
+            extras = node.get("config", {}).get("extra_fields_behavior") == "allow"
+            place = _Place(vars(node["cls"]).get(ORIGINAL, node["cls"]), place.field, extras)
+        if "config" in node:
+            node["config"] = node["config"] | self._config()
+        if kind in ("function-before", "function-wrap"):
+            place = replace(place, coerces=True)
+        for key in _CHILDREN + _CHILDREN_ALSO + ("json_schema_input_schema",):
+            if key in node:
+                node[key] = self._node(node[key], place)
+        if kind == "chain":
+            node["steps"] = [self._node(step, place) for step in node["steps"]]
+        elif kind == "union":
+            node["choices"] = [
+                (self._node(choice, place), f"{VARIANT}{at}")
+                for at, choice in enumerate(_choices(node))
+            ]
+        elif kind == "tagged-union":
+            node["choices"] = {tag: self._node(v, place) for tag, v in node["choices"].items()}
+        elif kind in ("model-fields", "dataclass-args", "typed-dict"):
+            self._fields(node, place)
+        return node if self._output else self._tighten(node, original, place)
+
+    def _config(self) -> Node:
+        config: Node = {"strict": False, "loc_by_alias": True, "ser_json_inf_nan": "constants"}
+        return config | ({"validate_by_alias": True} if self._style.camel_case else {})
+
+    def _fields(self, node: Node, place: _Place) -> None:
+        notes = field_notes(place.owner) if place.owner else {}
+        owner = place.owner.__name__ if place.owner else ""
+        taken: set[str] = set()
+
+        def adapt(name: str, original: Node, alias: str) -> Node:
+            field = original | {"metadata": original.get("metadata", {}) | {NOTE: notes.get(name)}}
+            if self._output and self._hides(field):
+                return field | {"serialization_exclude": True}
+            wire = field.get(alias, self._style.name(name))
+            if wire != name:
+                field[alias] = wire
+            if str(wire) in taken:
+                self.clashes.append(f"{owner}.{wire}")
+            taken.add(str(wire))
+            if self._output and self._style.omit_none and self._is_nullable(field):
+                field.setdefault("serialization_exclude_if", _is_none)
+                field["metadata"][OMITTED] = field["serialization_exclude_if"] is _is_none
+            return self._node(field, _Place(field=f"{owner}.{name}"))
+
+        alias = "serialization_alias" if self._output else "validation_alias"
+        if isinstance(node["fields"], list):
+            node["fields"] = [adapt(field["name"], field, alias) for field in node["fields"]]
+        else:
+            node["fields"] = {name: adapt(name, f, alias) for name, f in node["fields"].items()}
+        if self._output:
+            computed = node.get("computed_fields", [])
+            node["computed_fields"] = [adapt(f["property_name"], f, "alias") for f in computed]
+        elif not place.extras and node.get("extra_behavior") != "allow":
+            node["extra_behavior"] = "forbid"
+
+    def _hides(self, field: Node) -> bool:
+        if field.get("serialization_exclude") or field.get("init_only"):
+            return True
+        pictured = "schema" in field and _holds_image(field["schema"])
+        self.has_images |= pictured
+        return pictured
+
+    def _is_nullable(self, field: Node) -> bool:
+        return "schema" in field and self._inside(field["schema"])["type"] == "nullable"
+
+    def _inside(self, node: Node) -> Node:
+        """Past references, defaults and wrappers that leave the input as it is."""
+        while True:
+            if node["type"] == "definition-ref":
+                node = self._shared[node["schema_ref"]]
+            elif node["type"] in ("default", "function-after", "model", "dataclass"):
+                node = node["schema"]
+            else:
+                return node
+
+    def _tighten(self, node: Node, original: Node, place: _Place) -> Node:
+        """Accept each JSON value only as what it is: `true` is no integer, and 5 is no date."""
+        kind = node["type"]
+        if node.get("strict") and kind != "str":
+            node["strict"] = False  # Python's strictness would want instances, which JSON lacks.
+        if kind == "float":
+            node["allow_inf_nan"] = False
+        if kind in ("int", "float") and place.coerces:
+            return _guarded(node, _not_boolean())
+        if kind in ("int", "float", "bool"):
+            node["strict"] = not place.coerces
+        elif kind in _STARTS:
+            text = core.str_schema(pattern=_STARTS[kind])
+            return _guarded(node, _one_of(text, core.is_instance_schema((date, time, timedelta))))
+        elif kind in ("literal", "enum"):
+            return _guard_choices(node)
+        elif kind == "union":
+            return self._by_tag(node, original)
+        elif kind == "tagged-union" and isinstance(node["discriminator"], str):
+            node["discriminator"] = self._style.name(node["discriminator"])
+        elif kind == "model" and node.get("custom_init") and not node.get("root_model"):
+            return _through_init(node)
+        return node
+
+    def _by_tag(self, node: Node, original: Node) -> Node:
+        """Go straight to the variant that a literal field names; trying each is exponential."""
+        variants = [self._literals(choice) for choice in _choices(original)]
+        for key in variants[0]:
+            tags = [(t, at) for at, literals in enumerate(variants) for t in literals.get(key, ())]
+            labels = {tag: f"{VARIANT}{at}" for tag, at in tags}
+            if all(key in literals for literals in variants) and len(labels) == len(tags):
+                break
+        else:
+            return node
+
+        def label(value: Any) -> str | None:
+            tag = value.get(key) if isinstance(value, dict) else None
+            return labels.get(tag) if isinstance(tag, str) else VARIANT
+
+        untagged = {k: v for k, v in node.items() if k != "ref"}
+        choices = {name: choice for choice, name in node["choices"]} | {VARIANT: untagged}
+        return _validated_by(node, core.tagged_union_schema(choices, label))
+
+    def _literals(self, variant: Node) -> dict[str, list[str]]:
+        fields = self._inside(variant).get("fields", {})
+        found = {}
+        for name, field in fields.items() if isinstance(fields, dict) else _by_name(fields):
+            tags = [_plain(tag) for tag in self._inside(field["schema"]).get("expected", ())]
+            key = field.get("validation_alias", self._style.name(name))
+            if tags and all(isinstance(part, str) for part in (key, *tags)):
+                found[key] = tags
+        return found
+
+
+def _by_name(fields: list[Node]) -> list[tuple[str, Node]]:
+    return [(field["name"], field) for field in fields]
+
+
+def _choices(union: Node) -> list[Node]:
+    return [choice[0] if isinstance(choice, tuple) else choice for choice in union["choices"]]
+
+
+def _plain(value: Any) -> Any:
+    return value.value if isinstance(value, Enum) else value
+
+
+def _is_none(value: object) -> bool:
+    return value is None
+
+
+def _holds_image(node: Node) -> bool:
+    if node["type"] in _OBJECTS:
+        return False
+    inner = [node[key] for key in (*_CHILDREN, "json_schema") if key in node]
+    return node.get("cls") is Image or any(map(_holds_image, inner))
+
+
+def _one_of(*choices: Any) -> Any:
+    return core.union_schema(
+        list(choices),
+        mode="left_to_right",
+        custom_error_type="wire_type",
+        custom_error_message="Input has the wrong type",
+    )
+
+
+def _not_boolean() -> Any:
+    others = core.is_instance_schema((float, str, Enum, type(None)))
+    return _one_of(core.int_schema(strict=True), others)
+
+
+def _guard_choices(node: Node) -> Node:
+    options = node["expected" if node["type"] == "literal" else "members"]
+    kinds = {type(_plain(option)) for option in options}
+    if node["type"] == "literal" and any(isinstance(option, Enum) for option in options):
+        by_value = {_plain(option): option for option in options}
+        values = _guard_choices(dict(core.literal_schema(list(by_value))))
+        member = core.no_info_after_validator_function(by_value.__getitem__, values)
+        return _validated_by(node, member)
+    if kinds == {bool}:
+        return _guarded(node, core.bool_schema(strict=True))
+    return _guarded(node, _not_boolean()) if kinds & {int, float} and bool not in kinds else node
+
+
+def _guarded(node: Node, guard: Any) -> Node:
+    return _validated_by(node, core.chain_schema([guard, _unnamed(node)]))
+
+
+def _validated_by(node: Node, validator: Any) -> Node:
+    """Validate with `validator`, while the JSON Schema is still made from `node`."""
+    return dict(core.json_or_python_schema(_unnamed(node), validator, ref=node.get("ref")))
+
+
+def _unnamed(node: Node) -> Any:
+    return {key: value for key, value in node.items() if key != "ref"}
+
+
+def _through_init(node: Node) -> Node:
+    """A model's own `__init__` would bypass the wire's rules, so it gets values that met them."""
+    cls = node["cls"]
+
+    def build(checked: Any) -> Any:
+        aliases = {name: field.validation_alias for name, field in cls.model_fields.items()}
+        given = {name: getattr(checked, name) for name in checked.model_fields_set}
+        return cls(
+            **{a if isinstance(a := aliases.get(n), str) else n: v for n, v in given.items()}
+        )
+
+    plain = _unnamed(node) | {"custom_init": False}
+    return _validated_by(node, core.no_info_after_validator_function(build, plain))

@@ -1,0 +1,96 @@
+"""A published result schema as a pydantic-core validator of JSON text."""
+
+from typing import Any
+
+from pydantic_core import SchemaValidator
+from pydantic_core import core_schema as core
+
+from automovie_mcp.framework.schema.adapt import VARIANT, Node
+from automovie_mcp.framework.schema.exact import options, tag_of
+
+_LIMITS = {"minimum": "ge", "exclusiveMinimum": "gt", "maximum": "le", "exclusiveMaximum": "lt"}
+_LIMITS |= {"multipleOf": "multiple_of"}
+_SIZES = {
+    "string": ("minLength", "maxLength"),
+    "array": ("minItems", "maxItems"),
+    "object": ("minProperties", "maxProperties"),
+}
+_DATE = r"\d{4}-\d\d-\d\d"
+_FORMATS = {
+    "date": f"^{_DATE}$",
+    "date-time": rf"^{_DATE}T\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$",
+    "uuid": "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$",
+}
+
+
+def checker(schema: Node) -> SchemaValidator:
+    shared = schema.get("$defs", {})
+
+    def build(node: Node) -> Any:
+        if "$ref" in node:
+            return core.definition_reference_schema(node["$ref"].rpartition("/")[2])
+        if "anyOf" in node:
+            return union(node)
+        if "enum" in node:
+            values = core.literal_schema(node["enum"])
+            typed = node.get("type") in ("integer", "number", "boolean")
+            return core.chain_schema([_scalar(node), values]) if typed else values
+        if node.get("type") == "array":
+            return core.list_schema(build(node["items"]), **_sizes(node))
+        return mapping(node) if node.get("type") == "object" else _scalar(node)
+
+    def union(node: Node) -> Any:
+        bounds = {key: value for key, value in node.items() if key != "anyOf"}
+        choices = [bounds | choice for choice in node["anyOf"]]
+        if len(choices) == 2 and choices[1].get("type") == "null":
+            return core.nullable_schema(build(choices[0]))
+        objects = [shared.get(c.get("$ref", "").rpartition("/")[2], c) for c in choices]
+        if tag := tag_of(objects):
+            tags = [options(variant["properties"][tag]) for variant in objects]
+            by_tag = {t: build(c) for some, c in zip(tags, choices, strict=True) for t in some}
+            return core.tagged_union_schema(by_tag, tag)
+        return core.union_schema([(build(c), f"{VARIANT}{at}") for at, c in enumerate(choices)])
+
+    def mapping(node: Node) -> Any:
+        others = node.get("additionalProperties", False)
+        extras = build(others) if isinstance(others, dict) else None
+        if others and not node["properties"]:
+            return core.dict_schema(values_schema=extras, **_sizes(node))
+        required = node.get("required", ())
+        fields = {
+            key: core.typed_dict_field(build(value), required=key in required)
+            for key, value in node["properties"].items()
+        }
+        behavior: Any = "allow" if others else "forbid"
+        return core.typed_dict_schema(fields, extras_schema=extras, extra_behavior=behavior)
+
+    definitions = [build(node) | {"ref": name} for name, node in shared.items()]
+    return SchemaValidator(core.definitions_schema(build(schema), definitions))
+
+
+def _sizes(node: Node) -> Node:
+    low, high = _SIZES[node["type"]]
+    return {"min_length": node.get(low), "max_length": node.get(high)}
+
+
+def _scalar(node: Node) -> Any:
+    bounds = {ours: node[key] for key, ours in _LIMITS.items() if key in node}
+    number = core.float_schema(strict=True, allow_inf_nan=False, **bounds)
+    match node.get("type"):
+        case "string":
+            pattern = node.get("pattern") or _FORMATS.get(node.get("format", ""))
+            engine: Any = "python-re" if "pattern" in node else None
+            return core.str_schema(pattern=pattern, regex_engine=engine, **_sizes(node))
+        case "integer":
+            whole = all(isinstance(bound, int) for bound in bounds.values())
+            if whole:
+                return core.int_schema(strict=True, **bounds)
+            rounded = core.no_info_after_validator_function(int, number)
+            return core.chain_schema([core.int_schema(strict=True), rounded])
+        case "number":
+            return number
+        case "boolean":
+            return core.bool_schema(strict=True)
+        case "null":
+            return core.none_schema()
+    return core.any_schema()

@@ -1,0 +1,84 @@
+"""What only source text knows: attribute docstrings, positions and bodies."""
+
+import ast
+import inspect
+import linecache
+import sys
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any
+
+from automovie_mcp.framework.docstrings import class_docstring, own_bases, read_docstring
+
+Definition = ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
+
+
+def field_notes(cls: type) -> dict[str, str]:
+    """Each field's text, from attribute docstrings and `Attributes:` sections, inherited too."""
+    notes: dict[str, str] = {}
+    # A TypedDict's bases are not in its method resolution order.
+    for base in getattr(cls, "__orig_bases__", ()) if issubclass(cls, dict) else ():
+        origin = getattr(base, "__origin__", base)
+        if isinstance(origin, type) and issubclass(origin, dict):
+            notes |= field_notes(origin)
+    for base in reversed(own_bases(cls)):
+        notes |= class_docstring(base).named
+        node = definition(base)
+        for statement, after in pairwise(node.body if node else ()):
+            match statement, after:
+                case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    notes[name] = read_docstring(text).body
+    return notes
+
+
+def position(subject: Any) -> tuple[str, int]:
+    """The file and the line of a class's or a function's `class` or `def`."""
+    node = definition(subject)
+    code = getattr(inspect.unwrap(subject), "__code__", None)
+    line = node.lineno if node else code.co_firstlineno if code else 1
+    return _file(subject) or "<unknown>", line
+
+
+def definition(subject: Any) -> Definition | None:
+    subject = inspect.unwrap(subject)
+    path = _file(subject)
+    if path is None:
+        return None
+    code = getattr(subject, "__code__", None)
+    name = code.co_qualname if code else subject.__qualname__
+    found = _definitions("".join(linecache.getlines(path))).get(name, [])
+    line = code.co_firstlineno if code else vars(subject).get("__firstlineno__")
+    for node in found:
+        if line == min(part.lineno for part in (node, *node.decorator_list)):
+            return node
+    return found[-1] if found else None
+
+
+def _file(subject: Any) -> str | None:
+    subject = inspect.unwrap(subject)
+    if not isinstance(subject, type):
+        return getattr(getattr(subject, "__code__", None), "co_filename", None)
+    if path := getattr(sys.modules.get(subject.__module__), "__file__", None):
+        return str(path)
+    return next((_file(v) for v in vars(subject).values() if inspect.isfunction(v)), None)
+
+
+@lru_cache(maxsize=32)
+def _definitions(text: str) -> dict[str, list[Definition]]:
+    """By qualified name. `inspect.getsource` would parse the whole file again for each class."""
+    found: dict[str, list[Definition]] = {}
+
+    def visit(parent: ast.AST, prefix: str) -> None:
+        for node in ast.iter_child_nodes(parent):
+            if isinstance(node, Definition):
+                found.setdefault(prefix + node.name, []).append(node)
+                inside = "." if isinstance(node, ast.ClassDef) else ".<locals>."
+                visit(node, prefix + node.name + inside)
+            elif isinstance(node, ast.stmt | ast.excepthandler | ast.match_case):
+                visit(node, prefix)
+
+    try:
+        visit(ast.parse(text), "")
+    except SyntaxError:  # The file has been edited since it was imported.
+        return {}
+    return found

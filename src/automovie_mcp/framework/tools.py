@@ -1,0 +1,246 @@
+"""One method as a tool."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from inspect import Parameter
+from types import NoneType, UnionType
+from typing import Annotated, Any, NotRequired, Required, Union, Unpack, get_args, get_origin
+
+import typing_extensions
+from pydantic import PydanticUndefinedAnnotation, PydanticUserError
+from pydantic_core import SchemaError
+
+from automovie_mcp.framework.arguments import EMPTY, Arguments, Field, Inputs
+from automovie_mcp.framework.context import Context
+from automovie_mcp.framework.docstrings import own_bases, read_docstring
+from automovie_mcp.framework.gate import RECEIPTS
+from automovie_mcp.framework.hints import type_hints
+from automovie_mcp.framework.image import Image
+from automovie_mcp.framework.options import ControllerOptions, ToolOptions
+from automovie_mcp.framework.results import Results
+from automovie_mcp.framework.schema.adapt import Node, Style
+from automovie_mcp.framework.schema.shapes import Shape, shape_of
+from automovie_mcp.framework.source import field_notes
+
+EXPECTED_REVISION = "expected_revision"
+REVISION = "revision"
+
+_UNSUPPORTED = (PydanticUserError, PydanticUndefinedAnnotation, SchemaError, TypeError, ValueError)
+_HINTS = {"read_only": "readOnlyHint", "destructive": "destructiveHint"}
+_HINTS |= {"idempotent": "idempotentHint", "open_world": "openWorldHint"}
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Something about a signature that keeps it from being served."""
+
+    code: str
+    message: str
+
+
+class Tool:
+    """Reading a method never raises: what is wrong with it is kept in `faults`, for the linter."""
+
+    def __init__(
+        self,
+        cls: type,
+        attribute: str,
+        function: Callable[..., Any],
+        options: ToolOptions,
+        controller: ControllerOptions,
+        *,
+        takes_self: bool,
+    ) -> None:
+        self._style = Style(controller.camel_case, controller.omit_none)
+        self._revised = controller.revisions
+        self.attribute = attribute
+        self.function = function
+        self.options = options
+        self.name = self._style.name(attribute) if options.name is None else options.name
+        self.docstring = read_docstring(function.__doc__ or _inherited_text(cls, attribute))
+        self.description = self.docstring.body
+        self.is_async = any(map(inspect.iscoroutinefunction, _layers(function)))
+        self.concurrent = options.concurrent
+        self.transient = options.edits or options.starts_job
+        self.is_reader = controller.guides is not None and attribute == controller.guides.reader
+        self.is_gated = controller.guides is not None and not self.is_reader
+        self.faults: list[Fault] = []
+        self.parameters = list(inspect.signature(function).parameters.values())[takes_self:]
+        self.fields: list[Field] = []
+        self.contexts: list[str] = []
+        self.whole: str | None = None
+        """The parameter that is the input object itself, if there is one."""
+        self._positional = [p.name for p in self.parameters if p.kind is p.POSITIONAL_ONLY]
+
+        hints, unresolved = type_hints(function, cls)
+        for name, reason in unresolved.items():
+            self._fault("type-unsupported", f"can't resolve the type of `{name}`: {reason}")
+        own = self._inputs(hints, skip=set(unresolved))
+        self.arguments = Arguments(self.name, own, *self._added(own))
+        self.results = Results(self.name, None if "return" in unresolved else self._output(hints))
+        returned = self.results.exact.get("properties", {}).get(REVISION)
+        if self._revised and returned and returned.get("type") != "integer":
+            self._fault("name-clash", f"returns a `{REVISION}` that is not the revision number")
+
+    @property
+    def input_schema(self) -> Node:
+        return self.arguments.schema
+
+    @cached_property
+    def output_schema(self) -> Node | None:
+        if self.results.has_images:
+            return None
+        schema = dict(self.results.schema)
+        if self.docstring.returns:
+            schema["description"] = self.docstring.returns
+        if self._revised:
+            schema["properties"] = schema["properties"] | {REVISION: {"type": "integer"}}
+            schema["required"] = list(dict.fromkeys([*schema.get("required", ()), REVISION]))
+        return schema
+
+    def definition(self) -> Node:
+        """The tool as `tools/list` gives it."""
+        hints = {wire: getattr(self.options, name) for name, wire in _HINTS.items()}
+        definition = {
+            "name": self.name,
+            "title": self.options.title,
+            "description": self.description,
+            "inputSchema": self.input_schema,
+            "outputSchema": self.output_schema,
+            "annotations": {key: hint for key, hint in hints.items() if hint is not None} or None,
+        }
+        return {key: value for key, value in definition.items() if value is not None}
+
+    def named(self, values: Any) -> dict[str, Any]:
+        """Validated input, by parameter."""
+        return {self.whole: values} if self.whole else values
+
+    def invoke(self, method: Callable[..., Any], named: dict[str, Any], context: Context) -> Any:
+        for name in self.contexts:
+            named[name] = context
+        if self._positional:
+            return method(*[named.pop(name) for name in self._positional], **named)
+        return method(**named)
+
+    def guides_for(self, named: dict[str, Any] | None) -> list[str]:
+        """Its own guides. Without valid arguments, only those that every call needs."""
+        needed: list[str] = []
+        for rule in self.options.guides:
+            needed += [rule] if isinstance(rule, str) else () if named is None else rule(named)
+        return needed
+
+    def _fault(self, code: str, message: str) -> None:
+        self.faults.append(Fault(code, f"{self.name} {message}"))
+
+    def _inputs(self, hints: dict[str, Any], skip: set[str]) -> Inputs:
+        self.contexts = [p.name for p in self.parameters if Context in _members(hints.get(p.name))]
+        given = [p for p in self.parameters if p.name not in {*self.contexts, *skip}]
+        extras = None
+        for parameter in given:
+            name, hint = parameter.name, hints.get(parameter.name, Any)
+            if parameter.kind is Parameter.VAR_POSITIONAL:
+                self._fault("untyped-parameter", f"takes `*{name}`; take a typed list instead")
+            elif any(member is Any or member is object for member in _members(hint)):
+                self._fault("untyped-parameter", f"has no type for `{name}`; give it one, not Any")
+            elif parameter.kind is not Parameter.VAR_KEYWORD:
+                if field := self._field(name, hint, parameter.default):
+                    self.fields.append(field)
+            elif get_origin(hint) in (Unpack, typing_extensions.Unpack):
+                self.fields += self._unpacked(get_args(hint)[0])
+            else:
+                extras = self._field(name, hint, EMPTY)
+        sole = len(given) == len(self.fields) == 1 and given[0].kind is Parameter.POSITIONAL_ONLY
+        if sole and "properties" in self.fields[0].exact:
+            field = self.fields.pop()
+            self.whole = field.name
+            return Inputs(field.core["schema"], field.exact, [field.shape])
+        return Inputs.of_fields(self.fields, extras)
+
+    def _unpacked(self, keys: Any) -> Iterator[Field]:
+        notes = field_notes(keys)
+        for name, hint in type_hints(keys, keys)[0].items():
+            marked = get_origin(hint) in (Required, NotRequired)
+            optional = not marked and name in keys.__optional_keys__
+            hint = NotRequired[hint] if optional else hint
+            if field := self._field(name, hint, EMPTY, notes.get(name, "")):
+                yield field
+
+    def _field(self, name: str, hint: Any, default: Any, note: str = "") -> Field | None:
+        try:
+            field = Field(name, hint, self._style, default, self.docstring.named.get(name, note))
+        except _UNSUPPORTED as error:
+            self._fault("type-unsupported", f"can't take `{name}` as JSON: {_reason(error)}")
+            return None
+        self._inspect(field.shape, f"`{name}`")
+        return field
+
+    def _added(self, own: Inputs) -> tuple[list[Field], list[Field]]:
+        before, after = [], []
+        if self.is_gated:
+            note = "The `receipt` of each guide that you have read."
+            before.append(Field(RECEIPTS, NotRequired[list[str]], Style(), note=note))
+        if self._revised:
+            note = "Refuse the call unless this is still the current revision."
+            after.append(Field(EXPECTED_REVISION, NotRequired[int], self._style, note=note))
+        names = [field.wire for field in self.fields] or list(own.exact["properties"])
+        names += [field.wire for field in before + after]
+        for name in {name for name in names if names.count(name) > 1}:
+            self._fault("name-clash", f"has two inputs named `{name}` on the wire; rename one")
+        return before, after
+
+    def _output(self, hints: dict[str, Any]) -> Shape | None:
+        fix = "return a dataclass, a model or a TypedDict, or None"
+        hint = hints.get("return", EMPTY)
+        if hint is NoneType:
+            return None
+        if hint is EMPTY:
+            self._fault("return-not-object", f"has no return type; {fix}")
+            return None
+        shown = inspect.formatannotation(hint)
+        if hint is Image:
+            self._fault("return-not-object", f"returns a bare Image; {fix}, with an Image field")
+            return None
+        try:
+            shape = shape_of(hint, self._style, output=True)
+        except _UNSUPPORTED as error:
+            self._fault("type-unsupported", f"can't send {shown} as JSON: {_reason(error)}")
+            return None
+        self._inspect(shape, "its result")
+        if shape.exact.get("type") != "object":
+            self._fault("return-not-object", f"returns {shown}, which is not one object; {fix}")
+            return None
+        return shape
+
+    def _inspect(self, shape: Shape, where: str) -> None:
+        for field in shape.tuples:
+            at = f" at {field}" if field.partition(".")[0] else ""
+            fix = "use a list, or an object with named fields"
+            self._fault("tuple-on-surface", f"has a tuple in {where}{at}; {fix}")
+        for field in shape.clashes:
+            self._fault("name-clash", f"has two fields named {field} on the wire; rename one")
+
+
+def _inherited_text(cls: type, attribute: str) -> str | None:
+    texts = (getattr(base, attribute).__doc__ for base in own_bases(cls) if attribute in vars(base))
+    return next(filter(None, texts), None)
+
+
+def _layers(function: Any) -> Iterator[Any]:
+    while function is not None:
+        yield function
+        function = getattr(function, "__wrapped__", None)
+
+
+def _members(hint: Any) -> list[Any]:
+    """The alternatives of a union, without `Annotated`."""
+    if get_origin(hint) is Annotated:
+        return _members(get_args(hint)[0])
+    if get_origin(hint) in (Union, UnionType):
+        return [member for part in get_args(hint) for member in _members(part)]
+    return [hint]
+
+
+def _reason(error: Exception) -> str:
+    return str(error).split("\n")[0].split(". ")[0]
