@@ -23,7 +23,7 @@ from automovie_mcp.engine.timeline import Channel, Step
 if TYPE_CHECKING:
     from automovie_mcp.engine.stage import Stage
 
-Y = np.array([0.0, 1.0, 0.0])
+Y: Floats = np.array([0.0, 1.0, 0.0])
 
 
 class Actor(Performer):
@@ -72,7 +72,7 @@ class Actor(Performer):
         def steer(times: Floats, found: Floats) -> Floats:
             turns = route(self._position.at(start)).headings(shares(times), found[1]) - found[1]
             settled = easing.progress(times, start, start + min(0.5, (stop - start) / 4))
-            return found + Y * (turns * easing.ease("smooth")(settled))[:, None]
+            return found + np.outer(turns * easing.ease("smooth")(settled), Y)
 
         self._position.add(start, stop, lambda times, found: route(found).at(shares(times)))
         if face:

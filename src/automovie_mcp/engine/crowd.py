@@ -173,14 +173,13 @@ class Crowd(Helpful):
                 end = order.end if order.verb == "turn_to" else min(order.end, order.start + 0.6)
                 self._spare.glide(order.start, end, "smooth", rotations.shortest(spare))
 
-            kinds = [
-                (m.model, *row) for m, row in zip(self.members, rounded.T.tolist(), strict=True)
-            ]
+            models = [member.model for member in self.members]
+            kinds = list(zip(models, map(tuple, rounded.T.tolist()), strict=True))
             phases = max(1, min(PHASES, LEADERS // len(set(kinds)))) if orders else 1
             keys = list(zip(kinds, _dealt(len(kinds), phases, seed=2), strict=True))
             made = {
-                (kind, phase): self._lead(kind[0], iter(kind[1:]), phase / phases, orders)
-                for kind, phase in dict.fromkeys(keys)
+                ((model, turns), phase): self._lead(model, iter(turns), phase / phases, orders)
+                for (model, turns), phase in dict.fromkeys(keys)
             }
             self._leaders = [made[key] for key in keys]
         return self._leaders

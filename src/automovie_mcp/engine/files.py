@@ -7,12 +7,17 @@ from automovie_mcp.engine.errors import EngineError, choices
 from automovie_mcp.engine.values import shown
 
 
-def find(root: Path, path: object, most: int = limits.FILE_BYTES) -> tuple[Path, str]:
+def find(root: Path, path: object, any_case: bool = False) -> tuple[Path, str]:
     """A file, and its name relative to the production."""
     if not isinstance(path, str | Path) or "\0" in str(path):
         raise EngineError(f"A file is named like 'assets/cart.glb', not {shown(path)}.")
     typed, root = Path(str(path).replace("\\", "/")), root.resolve()
     file = (root / typed).resolve()
+    if any_case and file.is_relative_to(root) and not file.is_file():
+        alike = (
+            f for f in sorted(file.parent.glob("*")) if f.name.casefold() == file.name.casefold()
+        )
+        file = next(alike, file).resolve()
     if typed.is_absolute() or not file.is_relative_to(root):
         raise EngineError(
             f"{typed.as_posix()} is not a path inside the production; copy the file into "
@@ -24,5 +29,5 @@ def find(root: Path, path: object, most: int = limits.FILE_BYTES) -> tuple[Path,
         folder = file.parent if file.parent.is_dir() and file.parent != root else root / "assets"
         near = sorted(f.relative_to(root).as_posix() for f in folder.glob("*") if f.is_file())
         raise EngineError(f"There is no file {name}. {choices(name, near)}", codes.MISSING)
-    limits.within(file.stat().st_size, most, f"bytes in {name}", "use a smaller file")
+    limits.within(file.stat().st_size, limits.FILE_BYTES, f"bytes in {name}", "use a smaller file")
     return file, name

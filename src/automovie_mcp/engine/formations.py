@@ -75,8 +75,8 @@ def scatter(
             misses = 0
         elif (misses := misses + 1) > 200:
             raise EngineError(
-                f"Only {len(slots)} of {count} fit {spacing:g} m apart in {width:g} by {depth:g} m; "
-                "give them more room or less spacing.",
+                f"Only {len(slots)} of {count} fit {spacing:g} m apart in {width:g} by {depth:g} "
+                "m; give them more room or less spacing.",
                 codes.RANGE,
             )
     return slots

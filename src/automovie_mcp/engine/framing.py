@@ -85,7 +85,7 @@ def solve(
 def over_shoulder(
     subject: Spot, near: Spot, time: float, *, side: str | None, fov: float, aspect: float
 ) -> tuple[Floats, Floats]:
-    """From behind `near`, whose head and shoulder fill one edge, with `subject` on the far third."""
+    """From behind `near`, whose head and shoulder fill one edge, with `subject` beyond."""
     when = np.array([time])
     face, head = _eyes(subject, when), _eyes(near, when)
     tall = _height(near, when)

@@ -38,19 +38,20 @@ def moved(mesh: Mesh, transform: Floats) -> Mesh:
     """A mesh with a transform baked in. A mirrored one is wound again, to stay right side out."""
     if np.array_equal(transform, affine.IDENTITY):
         return mesh
-    normals, triangles = reoriented(transform, mesh.normals, mesh.triangles)
-    return pack(affine.apply(transform, mesh.vertices), normals, triangles, mesh.uvs, mesh.colors)
+    turn, mirrored = for_normals(transform)
+    vertices, normals = affine.apply(transform, mesh.vertices), affine.turn(turn, mesh.normals)
+    return pack(
+        vertices, normals, mesh.triangles[:, :: -1 if mirrored else 1], mesh.uvs, mesh.colors
+    )
 
 
-def reoriented(
-    transform: Floats, normals: Floats, triangles: NDArray[np.int32]
-) -> tuple[Floats, NDArray[np.int32]]:
-    basis = transform[:, :3] / max(float(np.abs(transform[:, :3]).max()), 1e-30)
-    x, y, z = basis.T
+def for_normals(transforms: Floats) -> tuple[Floats, bool]:
+    """What transforms do to normals, but for length; and whether they mirror."""
+    basis = transforms[..., :3] / max(float(np.abs(transforms[..., :3]).max()), 1e-30)
+    x, y, z = np.moveaxis(basis, -1, 0)
     cofactors = np.stack([np.cross(y, z), np.cross(z, x), np.cross(x, y)], axis=-1)
-    if affine.dot(x, cofactors[:, 0]) < 0:
-        return -affine.turn(cofactors, normals), triangles[:, ::-1]
-    return affine.turn(cofactors, normals), triangles
+    mirrored = bool(affine.dot(x, cofactors[..., 0]).sum() < 0)
+    return -cofactors if mirrored else cofactors, mirrored
 
 
 def joined(meshes: Sequence[Mesh]) -> Mesh:

@@ -145,7 +145,7 @@ class Light(Helpful):
         strength: float = 3,
         reach: float = 12,
     ) -> Lamp:
-        """A lamp at a point, or riding on a node or a part. Strength 1 is sunlight, a metre away."""
+        """A lamp at a point, or riding on a node or a part. Strength 1 is the sun's, 1 m away."""
         limits.within(len(self._lamps) + 1, limits.LAMPS, "lamps", "use glow for the far ones")
         spot, stage = resolve(self._stage, at), self._stage
         look = colors.linear(color), _strength(strength), values.positive(reach, "reach")

@@ -17,6 +17,8 @@ MODEL_TRIANGLES = 2_000_000
 STAGE_TRIANGLES = 20_000_000
 """Every instance counts."""
 TEXTURE_SIDE = 8_192
+TEXTURE_KEPT = 2_048
+"""A larger picture is scaled down to this."""
 FILE_BYTES = 256 * 2**20
 SET_BYTES = 8 * 2**20
 TRANSFORMS = 4_000_000

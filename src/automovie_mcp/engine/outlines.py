@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from automovie_mcp.engine import codes, geometry
-from automovie_mcp.engine.affine import Floats
+from automovie_mcp.engine import codes, geometry, limits
+from automovie_mcp.engine.affine import Floats, Vec3
 from automovie_mcp.engine.compiled import Mesh
 from automovie_mcp.engine.errors import EngineError
 
@@ -44,6 +44,32 @@ def prism(outline: Floats, depth: float) -> Mesh:
         np.column_stack([run[corners] / run[-1], back]),
     )
     return geometry.joined([*faces, walls])
+
+
+def split_face(points: list[tuple[float, float, float]]) -> list[tuple[int, int, int]]:
+    """Triangles that fill a polygon in space, wound as it is."""
+    fan = [(0, index, index + 1) for index in range(1, len(points) - 1)]
+    if len(points) == 4:  # By far the commonest, so it is done without numpy.
+        a, b, c, d = points
+        first, second = _normal(a, b, c), _normal(a, c, d)
+        folded = sum(p * q for p, q in zip(first, second, strict=True)) < 0
+        return [(1, 2, 3), (1, 3, 0)] if folded else fan
+    corners = np.array(points) - points[0]
+    normal = np.cross(corners, np.roll(corners, -1, axis=0)).sum(axis=0)
+    flat = np.delete(corners, np.abs(normal).argmax(), axis=1) / (np.abs(corners).max() or 1)
+    flat[:, 0] *= np.sign(signed_area(flat))
+    if len(points) > limits.OUTLINE_POINTS or (_side(flat[0], flat[1:-1], flat[2:]) >= 0).all():
+        return fan
+    try:
+        return _ears(flat)
+    except EngineError:
+        return fan
+
+
+def _normal(a: Vec3, b: Vec3, c: Vec3) -> Vec3:
+    x, y, z = b[0] - a[0], b[1] - a[1], b[2] - a[2]
+    u, v, w = c[0] - a[0], c[1] - a[1], c[2] - a[2]
+    return y * w - z * v, z * u - x * w, x * v - y * u
 
 
 def _side(a: Floats, b: Floats, point: Floats) -> Floats:

@@ -14,6 +14,8 @@ from automovie_mcp.engine.errors import EngineError, unknown
 from automovie_mcp.engine.joints import Joint
 from automovie_mcp.engine.textures import Pixels, texture_from
 
+PLAIN = "#b4b0a8"
+
 
 class Placing(TypedDict, total=False):
     """The options of every part."""
@@ -101,7 +103,7 @@ def solid(name: str, mesh: Mesh, options: Options, two_sided: bool = False) -> P
         mesh = replace(mesh, uvs=affine.snap(mesh.uvs * np.array(tiles)))
     plain = texture is None and mesh.colors is None
     material = Material(
-        colors.linear(options.get("color", "#b4b0a8" if plain else "#ffffff")),
+        colors.linear(options.get("color", PLAIN if plain else "#ffffff")),
         float(affine.snap(values.number(options.get("roughness", 0.75), "roughness", 0, 1))),
         float(affine.snap(values.number(options.get("glow", 0), "glow", 0, 100))),
         texture,

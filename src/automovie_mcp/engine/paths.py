@@ -27,7 +27,7 @@ class Route:
             return np.full(len(shares), found)
         turns = np.unwrap(np.append(found, rotations.heading(along[level])), period=360)[1:]
         middles = (self._run[1:] + self._run[:-1])[level] / 2
-        return np.interp(shares * self._run[-1], middles, turns)
+        return np.asarray(np.interp(shares * self._run[-1], middles, turns))
 
 
 def _curve(points: Floats) -> Floats:

@@ -169,4 +169,4 @@ def _line(points: Points, what: str, least: int) -> Floats:
 
 
 def _distinct(line: Floats) -> Floats:
-    return line[np.append(True, np.abs(np.diff(line, axis=0)).max(axis=1) > 1e-9)]
+    return np.compress(np.append(True, np.abs(np.diff(line, axis=0)).max(axis=1) > 1e-9), line, 0)

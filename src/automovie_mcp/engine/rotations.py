@@ -54,7 +54,8 @@ def angles_of(m: Floats) -> Floats:
 
 def heading(directions: Floats) -> Floats:
     """The turn that points +Z along directions (..., 3)."""
-    return np.degrees(np.arctan2(directions[..., 0], directions[..., 2]))
+    turns: Floats = np.degrees(np.arctan2(directions[..., 0], directions[..., 2]))
+    return turns
 
 
 def forward(turn: ArrayLike) -> Floats:

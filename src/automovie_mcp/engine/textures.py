@@ -1,7 +1,8 @@
 """Base textures, from a file or from an array."""
 
+import io
+import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +10,6 @@ from numpy.typing import NDArray
 from automovie_mcp.engine import codes, files, limits
 from automovie_mcp.engine.errors import EngineError
 from automovie_mcp.engine.source import calling_root
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 Pixels = NDArray[np.uint8]
 
@@ -27,26 +25,25 @@ def texture_from(given: str | Path | Pixels) -> tuple[Pixels, tuple[str, ...]]:
             )
         _limit(max(given.shape), "the texture")
         return given.copy(), ()
-    import warnings
+    file, name = files.find(calling_root(), given)
+    return decode(file.read_bytes(), name, upright=True), (name,)
 
+
+def decode(data: bytes, name: str, upright: bool = False) -> Pixels:
+    """A picture's pixels. A photograph is turned `upright` as a viewer would show it."""
     from PIL import Image, ImageOps
 
-    file, name = files.find(calling_root(), given)
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(file) as image:
-            _limit(max(image.size), name)
-            return pixels_of(ImageOps.exif_transpose(image) or image, name), (name,)
+        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data)) as opened:
+            _limit(max(opened.size), name)
+            image = ImageOps.exif_transpose(opened) if upright else opened
+            if image.mode.startswith("I;16"):
+                image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+            step = -(-max(image.size) // limits.TEXTURE_KEPT)
+            return np.asarray(image.convert("RGBA").convert("RGB").reduce(step), np.uint8)
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        cause = str(error).replace(str(file), name)
-        message = f"{name} can't be read as a picture ({cause}); save it again as PNG or JPEG."
+        message = f"{name} is damaged, too large or not a picture; save it again as PNG or JPEG."
         raise EngineError(message, codes.UNDRAWABLE) from error
-
-
-def pixels_of(image: "Image", name: str) -> Pixels:
-    _limit(max(image.size), name)
-    if image.mode.startswith("I;16"):
-        return (np.asarray(image) >> 8).astype(np.uint8)[..., None].repeat(3, axis=2)
-    return np.ascontiguousarray(np.asarray(image.convert("RGBA"), np.uint8)[..., :3])
 
 
 def _limit(side: int, name: str) -> None:

@@ -21,7 +21,7 @@ def shown(value: object) -> str:
 def number(value: object, what: str, low: float = -1e9, high: float = 1e9) -> float:
     if isinstance(value, bool) or not isinstance(value, Real):
         raise EngineError(f"{what} must be a number, not {shown(value)}.", codes.RANGE)
-    result = float(value) if abs(value) < 1e300 else math.nan
+    result = float(value) if value < 1e300 and -value < 1e300 else math.nan
     if math.isnan(result):
         raise EngineError(f"{what} must be a finite number, not {shown(value)}.", codes.RANGE)
     if not low <= result <= high:

@@ -1,0 +1,180 @@
+"""`load_model`: a file's nodes as a Model's parts."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from automovie_mcp.engine import affine, codes, colors, geometry, limits, rotations, values
+from automovie_mcp.engine.affine import Floats
+from automovie_mcp.engine.compiled import Material, Mesh
+from automovie_mcp.engine.errors import unknown
+from automovie_mcp.engine.importing import gltf, obj, stl
+from automovie_mcp.engine.importing.scene import Item, Patch, Reading
+from automovie_mcp.engine.joints import Joint
+from automovie_mcp.engine.model import Model
+from automovie_mcp.engine.parts import PLAIN, Part, group
+from automovie_mcp.engine.record import Fault
+from automovie_mcp.engine.source import calling_root
+
+_READERS = {".glb": gltf.read, ".gltf": gltf.read, ".obj": obj.read, ".stl": stl.read}
+
+
+def load_model(
+    id: str,
+    path: str | Path,
+    *,
+    scale: float = 1,
+    height: float | None = None,
+    up: str = "y",
+    turn: float = 0,
+    centre: bool = False,
+    color: colors.Color | None = None,
+    joints: Mapping[str, Joint | Sequence[Joint]] | None = None,
+    landmarks: Mapping[str, tuple[str, Sequence[float]]] | None = None,
+    approximate: bool = False,
+) -> Model:
+    """A model from a glTF, GLB, OBJ or STL file, in its rest pose.
+
+    Each node is a part, with its origin where the file has it and the model's own axes.
+
+    Args:
+        id: The model's id.
+        path: The file, from the production's folder.
+        scale: Metres for each of the file's units: 0.001 for millimetres.
+        height: Its height in metres, in place of `scale`.
+        up: The file's upward axis, "y" or "z".
+        turn: Degrees to turn it, so that its front is +Z.
+        centre: Put the origin at the centre of its base, and not where the file has it.
+        color: For surfaces to which the file gives none.
+        joints: Hinges and sliders, by the name of the part that they move.
+        landmarks: Named points, as for `Model`.
+        approximate: Accept materials that can only be approximated, without a warning.
+    """
+    values.name(id, "A model's id, which comes before its file,")
+    if up not in ("y", "z"):
+        raise unknown("up axis", up, ["y", "z"])
+    scale = values.number(scale, "scale", 1e-9, 1e6)
+    reading = Reading(calling_root(), path)
+    items = _read(reading)
+
+    angles = -90 * (up == "z"), values.number(turn, "turn"), 0
+    upright = rotations.transform((0, 0, 0), angles)
+    ends = [
+        end(affine.turn(upright, patch.vertices[np.unique(patch.triangles)]), axis=0)
+        for item in items
+        for patch in item.patches
+        for end in (np.min, np.max)
+    ]
+    low, high = np.min(ends, axis=0), np.max(ends, axis=0)
+    if height is not None:
+        if high[1] - low[1] <= 1e-9 * (high - low).max():
+            raise reading.refuse("is flat, so it has no height to fit; give scale, or up='z'")
+        scale = values.positive(height, "height") / (high[1] - low[1])
+    shift = -np.array([(low[0] + high[0]) / 2, low[1], (low[2] + high[2]) / 2]) * scale * centre
+    far, size = np.abs(np.array([low, high]) * scale + shift).max(), (high - low).max() * scale
+    if far > limits.METRES or size < 1e-3:
+        cause = f"is {size:.3g} m across and reaches {far:.3g} m from its origin"
+        raise reading.refuse(f"{cause}; give height= or scale=, and centre=True")
+    fit = rotations.transform(shift, angles, scale)
+
+    names, joints = _distinct([item.name for item in items]), joints or {}
+    for name in joints:
+        if name not in names:
+            raise unknown("part", name, names, reading.name)
+    # A node with no origin of its own stays on the model's.
+    origins = [affine.apply(fit, i.origin) if i.origin.any() else np.zeros(3) for i in items]
+    parts: list[Part] = []
+    for name, item, origin in zip(names, items, origins, strict=True):
+        parent = None if item.parent is None else names[item.parent]
+        at = origin if item.parent is None else origin - origins[item.parent]
+        part = group(name, at=at.tolist(), parent=parent, joints=joints.get(name, ()))
+        surfaces = tuple(_surface(patch, fit, origin, color) for patch in item.patches)
+        parts.append(replace(part, surfaces=surfaces, files=tuple(reading.files)))
+    model = Model(id, parts, landmarks=landmarks)
+    if reading.lost and not approximate:
+        lost = list(reading.lost)
+        more = f"; and {len(lost) - 5} more" if len(lost) > 5 else ""
+        message = (
+            f"{reading.name} is only approximated: {'; '.join(lost[:5])}{more}. "
+            "Look at it, then change the file or pass approximate=True."
+        )
+        model.faults = (Fault(codes.APPROXIMATED, message, model.source),)
+    return model
+
+
+def _read(reading: Reading) -> list[Item]:
+    """The file's nodes, with only the triangles that can be drawn."""
+    suffix = reading.file.suffix.lower()
+    if suffix not in _READERS:
+        raise reading.refuse("is not .glb, .gltf, .obj or .stl; export it as GLB")
+    data = reading.file.read_bytes()
+    if not data.strip():
+        raise reading.refuse("is empty; export it again")
+    if data.startswith(b"version https://git-lfs"):
+        raise reading.refuse("is only a Git LFS pointer; run `git lfs pull`")
+    if data.lstrip()[:9].lower().startswith((b"<!doctype", b"<html")):
+        raise reading.refuse("is a web page, not a model; download the file itself")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            items = _READERS[suffix](reading, data)
+            for item in items:
+                item.patches = [patch for patch in item.patches if _keep(reading, item, patch)]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        cause = f"{type(error).__name__}: {str(error)[:120]}"
+        raise reading.refuse(
+            f"is damaged, or is not {suffix} ({cause}); export it again"
+        ) from error
+    if not any(item.patches for item in items):
+        raise reading.refuse("has no face with any area; check its scale, and export it again")
+    return items
+
+
+def _keep(reading: Reading, item: Item, patch: Patch) -> bool:
+    if not np.isfinite(patch.vertices[patch.triangles]).all():
+        raise reading.refuse(
+            f"has a vertex in {item.name!r} that is not a finite number; repair it"
+        )
+    for table in patch.normals, patch.uvs, patch.colors:
+        if table is not None and len(table) != len(patch.vertices):
+            raise ValueError(f"{item.name} has attributes of different lengths")
+    patch.vertices = np.nan_to_num(patch.vertices, posinf=0, neginf=0)
+    areas = geometry.face_normals(patch.vertices, patch.triangles)
+    patch.triangles = patch.triangles[areas.any(axis=1)]
+    return bool(len(patch.triangles))
+
+
+def _surface(
+    patch: Patch, fit: Floats, origin: Floats, color: colors.Color | None
+) -> tuple[Mesh, Material]:
+    plain = color or (PLAIN if patch.colors is None else "#ffffff")
+    material = patch.material or Material(colors.linear(plain), two_sided=True)
+    if patch.uvs is None:
+        material = replace(material, texture=None)
+    # Bounds are taken over every vertex, so those that no triangle uses must go.
+    used, triangles = np.unique(patch.triangles, return_inverse=True)
+    triangles = triangles.reshape(-1, 3)
+    vertices = affine.apply(fit, patch.vertices[used]) - origin
+    normals, uvs, painted = (
+        None if table is None else np.nan_to_num(table[used], posinf=0, neginf=0)
+        for table in (patch.normals, None if material.texture is None else patch.uvs, patch.colors)
+    )
+    if normals is None or not normals.any(axis=1).all():
+        return geometry.shaded(vertices, triangles, uvs=uvs, colors=painted), material
+    normals = affine.turn(rotations.rigid(fit), affine.unit(normals))
+    return geometry.pack(vertices, normals, triangles, uvs, painted), material
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """The first to have a name keeps it; the rest are numbered from 2, in the file's order."""
+    given = [name.strip() or "part" for name in names]
+    taken, counts, made = set(given), dict.fromkeys(given, 0), []
+    for name in given:
+        counts[name] += 1
+        while counts[name] > 1 and f"{name}-{counts[name]}" in taken:
+            counts[name] += 1
+        made.append(name if counts[name] == 1 else f"{name}-{counts[name]}")
+        taken.add(made[-1])
+    return made
