@@ -1,0 +1,119 @@
+"""A snapshot as tables of draws: one for each surface of each node."""
+
+from functools import lru_cache
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from automovie_mcp.engine import affine
+from automovie_mcp.engine.affine import Floats
+from automovie_mcp.engine.compiled import CompiledModel, Snapshot
+from automovie_mcp.render import layout as at
+from automovie_mcp.render.meshes import FAR, packets_of, pyramid_of
+from automovie_mcp.render.renderer import MAX_TRIANGLES, RenderError
+
+Indices = NDArray[np.int64]
+
+
+class _ModelDraws:
+    """One model's rows. `draws` holds addresses, so `held` keeps alive what they point at."""
+
+    def __init__(self, model: CompiledModel) -> None:
+        surfaces = [s for s in model.surfaces if 0 <= s.part < len(model.parts)]
+        self.held: list[object] = []
+        self.parts = np.array([surface.part for surface in surfaces], np.int64)
+        self.draws = np.zeros((len(surfaces), at.DRAW), np.int64)
+        self.paints = np.zeros((len(surfaces), at.RECORD), np.float32)
+        self.shapes = np.zeros((len(surfaces), 7))
+        for index, surface in enumerate(surfaces):
+            mesh, material, texture = packets_of(surface.mesh), surface.material, None
+            if material.texture is not None and material.texture.size and mesh.uvs is not None:
+                texture = pyramid_of(material.texture)
+            self.held += mesh, texture
+            arrays = mesh.positions, mesh.normals, mesh.uvs, mesh.colors, texture and texture.data
+            flags = (
+                at.TEXTURED * (texture is not None)
+                + at.PAINTED * (mesh.colors is not None)
+                + at.BACKDROP * model.backdrop
+                + at.TWO_SIDED * material.two_sided
+            )
+            self.draws[index] = *map(_address, arrays), mesh.count, 0, flags
+            roughness = min(max(material.roughness, 0.12), 1.0)
+            self.paints[index, at.COLOR :] = *material.color, roughness, material.glow, 0, flags
+            self.shapes[index] = *mesh.centre, *mesh.half, mesh.radius
+
+
+def _address(array: Any) -> int:
+    return 0 if array is None else int(array.ctypes.data)
+
+
+_models: WeakKeyDictionary[CompiledModel, _ModelDraws] = WeakKeyDictionary()
+
+
+class Cast:
+    """What stays the same on every frame that stages the same models."""
+
+    def __init__(self, models: tuple[CompiledModel, ...]) -> None:
+        self.held = [_models.get(m) or _models.setdefault(m, _ModelDraws(m)) for m in models]
+        tables = self.held or [_ModelDraws(CompiledModel("", (), (), (), {}))]
+        self.nodes = np.repeat(np.arange(len(tables)), [len(table.parts) for table in tables])
+        self.parts = np.concatenate([table.parts for table in tables])
+        starts = np.cumsum([0, *(len(model.parts) for model in models)])
+        self.transforms = starts[self.nodes] + self.parts
+        self.draws = np.concatenate([table.draws for table in tables])
+        self.paints = np.concatenate([table.paints for table in tables])
+        self.paints[:, at.OWNER] = np.arange(1, len(self.nodes) + 1)
+        shapes = np.concatenate([table.shapes for table in tables])
+        self.centres, self.halves, self.radii = shapes[:, :3], shapes[:, 3:6], shapes[:, 6]
+
+        packets, flags = self.draws[:, at.PACKETS], self.draws[:, at.FLAGS]
+        self.draws[:, at.FIRST_PACKET] = packets.cumsum() - packets
+        self.packets = int(packets.sum())
+        if self.packets * at.LANES > MAX_TRIANGLES:
+            raise RenderError(
+                f"The scene has about {self.packets * at.LANES:,} triangles, and the limit is "
+                f"{MAX_TRIANGLES:,}; stage fewer or simpler models."
+            )
+        self.backdrop = flags & at.BACKDROP > 0
+        self.patterned = bool((flags & (at.TEXTURED | at.PAINTED)).any())
+
+
+_cast = lru_cache(maxsize=4)(Cast)
+
+
+class Scene:
+    """Draws as they stand on one frame, in the world's axes but measured from the camera."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.cast = cast = _cast(tuple(snapshot.models))
+        self.camera = np.asarray(snapshot.view.transform, np.float64)
+        transforms = np.asarray(snapshot.transforms, np.float64).reshape(-1, 3, 4)[cast.transforms]
+        transforms[:, :, 3] -= self.camera[:, 3]
+        if not np.abs(transforms).max(initial=0) < FAR:
+            transforms[~(np.abs(transforms) < FAR).all(axis=(1, 2))] = 0
+        self.transforms = transforms
+        self.centres = affine.apply(transforms, cast.centres)
+        x, y, z = (transforms[..., axis] for axis in range(3))
+        # No direction is stretched by more than this, even under shear.
+        shear = np.abs(affine.dot(x, y)) + np.abs(affine.dot(y, z)) + np.abs(affine.dot(z, x))
+        longest = np.maximum(np.maximum(affine.dot(x, x), affine.dot(y, y)), affine.dot(z, z))
+        self.radii = cast.radii * np.sqrt(longest + shear)
+        self.places = np.column_stack([transforms.reshape(-1, 12), self.centres, self.radii])
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def along(self, direction: Floats) -> tuple[Floats, Floats]:
+        """Where each draw starts and ends along a direction of length one."""
+        x, y, z = direction
+        axes = self.transforms[:, 0, :3] * x + self.transforms[:, 1, :3] * y
+        reach = affine.dot(np.abs(axes + self.transforms[:, 2, :3] * z), self.cast.halves)
+        middle, reach = affine.dot(self.centres, direction), np.minimum(reach, self.radii)
+        return middle - reach, middle + reach
+
+    def node_plane(self, owners: NDArray[np.int32]) -> NDArray[np.int32]:
+        """Draws counted from 1, as nodes counted from 1."""
+        return np.concatenate([[0], self.cast.nodes + 1], dtype=np.int32).take(owners)

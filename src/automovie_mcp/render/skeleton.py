@@ -1,0 +1,107 @@
+"""The pose pass: every rig's skeleton, over a dim drawing of the scene."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from automovie_mcp.engine import affine
+from automovie_mcp.engine.affine import Floats
+from automovie_mcp.engine.compiled import CompiledModel
+from automovie_mcp.render.outline import lines
+from automovie_mcp.render.picture import Pixels
+from automovie_mcp.render.raster import Raster
+from automovie_mcp.render.scene import Scene
+
+Color = tuple[int, int, int]
+Bone = tuple[int, tuple[float, ...], int, tuple[float, ...], Color]
+"""From a point on one part to a point on another."""
+
+LEFT, RIGHT, MIDDLE = (64, 170, 255), (255, 96, 72), (255, 214, 80)
+JOINT, GAZE = (255, 255, 255), (96, 240, 140)
+ORIGIN = (0.0, 0.0, 0.0)
+
+
+def _side(name: str) -> Color:
+    return LEFT if "left" in name.lower() else RIGHT if "right" in name.lower() else MIDDLE
+
+
+def _bones(model: CompiledModel) -> Iterator[Bone]:
+    """Each moving part is joined to the nearest one above it; a limb ends at its landmarks."""
+    moving = {joint.part for joint in model.joints}
+
+    def carrier(part: int) -> int:
+        while part not in moving and model.parents[part] >= 0:
+            part = model.parents[part]
+        return part
+
+    ends = set(moving)
+    for part in sorted(moving):
+        if model.parents[part] >= 0:
+            above = carrier(model.parents[part])
+            ends.discard(above)
+            if model.figure or above in moving:
+                yield above, ORIGIN, part, ORIGIN, _side(model.parts[part])
+    marked = set()
+    for name, mark in model.landmarks.items():
+        part = carrier(mark.part)
+        if part in ends:
+            marked.add(part)
+            yield part, ORIGIN, mark.part, mark.offset, _side(name + model.parts[part])
+    drawn, corners = model.part_boxes
+    for part, box in zip(drawn.tolist(), corners, strict=True):
+        if part in ends - marked:
+            yield part, ORIGIN, part, tuple((box[0] + box[7]) / 2), _side(model.parts[part])
+    if model.figure and (eyes := model.landmarks.get("eyes")):
+        x, y, z = eyes.offset
+        yield eyes.part, eyes.offset, eyes.part, (x, y, z + 0.3), GAZE
+
+
+def skeletons(scene: Scene, raster: Raster) -> Pixels:
+    snapshot = scene.snapshot
+    rigged = np.array([bool(model.joints) for model in snapshot.models], bool)
+    shades = np.where(rigged[scene.cast.nodes], 62, np.where(scene.cast.backdrop, 22, 34))
+    grey = np.concatenate([[12], shades]).astype(np.uint8).take(raster.owners)
+    pixels = np.repeat((grey + (lines(scene, raster) >> 2))[..., None], 3, axis=2)
+    height, width, _ = pixels.shape
+
+    bones = {model: list(_bones(model)) for model in set(snapshot.models) if model.joints}
+    shown = np.unique(scene.cast.nodes[raster.seen[:, 0] > 0])
+    figures = []
+    for node in shown.tolist():
+        if rig := bones.get(snapshot.models[node]):
+            first, start, second, end, colors = zip(*rig, strict=True)
+            parts = snapshot.parts_of(node)[np.array([first, second])].astype(np.float64)
+            points = snapshot.view.project(
+                affine.apply(parts, np.array([start, end])), width / height
+            )
+            figures.append((points * (width, height, 1), colors))
+    for points, colors in sorted(figures, key=lambda figure: -figure[0][0, 0, 2]):
+        depths = points[..., 2]
+        order = [
+            i for i in np.argsort(-depths.sum(axis=0), kind="stable") if depths[:, i].min() > 0
+        ]
+        # About 1.5 cm, but always wide enough to see.
+        scale = height / (2 * snapshot.view.tan_half_fov * max(depths[0, 0], 1e-3))
+        radius = min(max(0.014 * scale, 0.6), 1 + height / 240)
+        for bone in order:
+            _stroke(pixels, points[0, bone], points[1, bone], radius, colors[bone])
+        for bone in order if radius > 1 else ():
+            _stroke(pixels, points[0, bone], points[0, bone], radius * 1.35, JOINT)
+    return pixels
+
+
+def _stroke(pixels: Pixels, start: Floats, end: Floats, radius: float, color: Color) -> None:
+    """An anti-aliased line with round ends."""
+    (x0, y0, _), (x1, y1, _) = start.tolist(), end.tolist()
+    if not abs(x0) + abs(y0) + abs(x1) + abs(y1) < 1e9:
+        return
+    left, top = (max(int(min(a, b) - radius - 1), 0) for a, b in ((x0, x1), (y0, y1)))
+    right, bottom = (max(int(max(a, b) + radius + 2), 0) for a, b in ((x0, x1), (y0, y1)))
+    region = pixels[top:bottom, left:right]
+    x = np.arange(region.shape[1]) + (left + 0.5 - x0)
+    y = np.arange(region.shape[0])[:, None] + (top + 0.5 - y0)
+    dx, dy = x1 - x0, y1 - y0
+    along = np.clip((x * dx + y * dy) / (dx * dx + dy * dy + 1e-9), 0, 1)
+    x, y = x - along * dx, y - along * dy
+    cover = np.clip(radius + 0.5 - np.sqrt(x * x + y * y), 0, 1)[..., None]
+    region[...] = region + (np.array(color) - region) * cover + 0.5

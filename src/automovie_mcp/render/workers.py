@@ -1,0 +1,73 @@
+"""The threads that share a frame's work, and the memory that they reuse."""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+MAX_THREADS = 16
+KEPT_BYTES = 192 << 20
+"""Scratch memory beyond this is given back after the frame that needed it."""
+
+
+def thread_count() -> int:
+    """`NUMBA_NUM_THREADS`, or else the cores that this process may use."""
+    asked = os.environ.get("NUMBA_NUM_THREADS", "")
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(max(int(asked) if asked.isdecimal() else cores or 1, 1), MAX_THREADS)
+
+
+@cache
+def _pool(_process: int) -> ThreadPoolExecutor:
+    """One for each process, since threads don't survive a fork."""
+    return ThreadPoolExecutor(MAX_THREADS - 1, "automovie-render")
+
+
+def together(work: Callable[[int], None], threads: int) -> None:
+    """Call `work(thread)` here and on helpers. It takes jobs from a shared queue until none is left.
+
+    So when the caller's own call ends, a helper that hasn't started is no longer needed.
+    """
+    helpers: list[Future[None]] = []
+    try:
+        helpers += (_pool(os.getpid()).submit(work, thread) for thread in range(1, threads))
+        work(0)
+    finally:
+        started = [helper for helper in helpers if not helper.cancel()]
+        wait(started)
+    for helper in started:
+        helper.result()
+
+
+class Scratch:
+    """Named buffers that outlive a frame: fresh pages cost more than drawing on them."""
+
+    def __init__(self) -> None:
+        self.buffers: dict[object, NDArray[np.uint8]] = {}
+
+    def array(self, name: object, count: int, dtype: DTypeLike) -> NDArray[Any]:
+        """Uninitialised, and aligned to a cache line."""
+        size = count * np.dtype(dtype).itemsize
+        if name not in self.buffers or len(self.buffers[name]) < size:
+            block = np.empty(size + size // 4 + 64, np.uint8)
+            self.buffers[name] = block[-block.ctypes.data % 64 :]
+        return self.buffers[name][:size].view(dtype)
+
+
+_spare: list[Scratch] = []
+
+
+@contextmanager
+def scratch() -> Iterator[Scratch]:
+    try:
+        memory = _spare.pop()
+    except IndexError:
+        memory = Scratch()
+    yield memory
+    if len(_spare) < 2 and sum(map(len, memory.buffers.values())) <= KEPT_BYTES:
+        _spare.append(memory)
