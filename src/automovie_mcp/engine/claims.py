@@ -1,9 +1,11 @@
 """What a shot says is true of itself. The compiler measures each claim on the compiled frames."""
 
-import math
 from collections.abc import Sequence
 from typing import Protocol
 
+from automovie_mcp.engine import codes, values
+from automovie_mcp.engine.errors import EngineError
+from automovie_mcp.engine.performer import Helpful
 from automovie_mcp.engine.record import Claim, Event, Measure, Record, Waiver
 from automovie_mcp.engine.source import here
 
@@ -21,7 +23,7 @@ When = float | str
 """Seconds, an event's name, `"opening"` or `"closing"`."""
 
 
-class Claims:
+class Claims(Helpful):
     """`stage.claim`. Bounds are `equals` within `tolerance`, or `at_least` and `at_most`."""
 
     def __init__(self, record: Record) -> None:
@@ -46,10 +48,8 @@ class Claims:
         self, subject: Subject, at: Sequence[float], *, when: When, tolerance: float = 0.05
     ) -> None:
         """A thing's origin is within `tolerance` metres of a point."""
-        if len(at) != 3:
-            raise ValueError(f"A position is (x, y, z), not {at!r}.")
-        x, y, z = (_number("at", value) for value in at)
-        self._add("position", subject, when, (None, _tolerance(tolerance)), point=(x, y, z))
+        point = values.vector(at, "at")
+        self._add("position", subject, when, (None, _tolerance(tolerance)), point=point)
 
     def joint(
         self,
@@ -77,7 +77,7 @@ class Claims:
         """The unhidden share, 0 to 1, of what is in frame of a thing. Out of frame is 0."""
         bounds = _bounds(None, 0, at_least, at_most)
         if any(bound is not None and not 0 <= bound <= 1 for bound in bounds):
-            raise ValueError("Visibility is a share from 0 to 1; write 80% as 0.8.")
+            raise _mistake("Visibility is a share from 0 to 1; write 80% as 0.8.")
         self._add("visibility", subject, when, bounds)
 
     def in_formation(self, crowd: Subject, *, when: When, tolerance: float = 0.25) -> None:
@@ -87,14 +87,14 @@ class Claims:
     def event(self, name: str, at: float) -> str:
         """Name a moment. Returns the name, to pass as `when`."""
         if name in ENDS or any(event.name == name for event in self._record.events):
-            raise ValueError(f"This shot already has a moment called {name!r}; pick another name.")
+            raise _mistake(f"This shot already has a moment called {name!r}; pick another name.")
         self._record.events.append(Event(name, _number("at", at), here()))
         return name
 
     def waive(self, code: str, reason: str) -> None:
         """Silence one kind of warning in this shot, because it is meant."""
         if not reason.strip():
-            raise ValueError(f"Say why {code} is meant here: a waiver needs a reason.")
+            raise _mistake(f"Say why {code} is meant here: a waiver needs a reason.")
         self._record.waivers.append(Waiver(code, reason, here()))
 
     def _add(
@@ -112,30 +112,36 @@ class Claims:
 
 
 def _name(subject: Subject) -> str:
-    return subject if isinstance(subject, str) else subject.id
+    name = subject if isinstance(subject, str) else getattr(subject, "id", None)
+    if not isinstance(name, str):
+        raise _mistake(
+            f'A claim is about an actor, a crowd, an id or "node.part", not {values.shown(subject)}'
+            "; for a point, use claim.position."
+        )
+    return name
+
+
+def _mistake(message: str) -> EngineError:
+    return EngineError(message, codes.RANGE)
 
 
 def _number(name: str, value: float) -> float:
-    if not math.isfinite(value):
-        raise ValueError(f"{name} must be a finite number, not {value}.")
-    return round(float(value), 6)
+    return round(values.number(value, name), 6)
 
 
 def _tolerance(value: float) -> float:
-    if value < 0:
-        raise ValueError(f"tolerance must be zero or more, not {value}.")
-    return _number("tolerance", value)
+    return round(values.number(value, "tolerance", low=0), 6)
 
 
 def _bounds(
     equals: float | None, tolerance: float, at_least: float | None, at_most: float | None
 ) -> tuple[float | None, float | None]:
     if (equals is None) == (at_least is None and at_most is None):
-        raise ValueError("Bound a claim one way: with equals, or with at_least and/or at_most.")
+        raise _mistake("Bound a claim one way: with equals, or with at_least and/or at_most.")
     if equals is not None:
-        at_least, at_most = equals - _tolerance(tolerance), equals + tolerance
+        at_least, at_most = _number("equals", equals) - _tolerance(tolerance), equals + tolerance
     if at_least is not None and at_most is not None and at_least > at_most:
-        raise ValueError(f"No value is at least {at_least} and at most {at_most}; swap them.")
+        raise _mistake(f"No value is at least {at_least} and at most {at_most}; swap them.")
     return (
         None if at_least is None else _number("at_least", at_least),
         None if at_most is None else _number("at_most", at_most),

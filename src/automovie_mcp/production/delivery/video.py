@@ -14,6 +14,7 @@ from automovie_mcp.framework.files import replacing
 if TYPE_CHECKING:
     from automovie_mcp.render import Pixels
 
+GUIDE = "AUTOMOVIE_DELIVERY"
 # No B-frames, and headers that don't depend on the content, so that files can be joined.
 ENCODER = {"preset": "superfast", "crf": "18", "x264-params": "bframes=0:stitchable=1"}
 _BT709 = 1
@@ -23,8 +24,9 @@ def require_extra(extra: str, module: str, job: str) -> None:
     if importlib.util.find_spec(module) is None:
         raise Refusal(
             "extra-missing",
-            f'{job} needs the {extra} extra. In a checkout of automovie-mcp, run: pip install ".[{extra}]"',
-            guide="AUTOMOVIE_DELIVERY",
+            f"{job} needs the {extra} extra. In a checkout of automovie-mcp, run: "
+            f'pip install ".[{extra}]"',
+            guide=GUIDE,
         )
 
 

@@ -29,7 +29,8 @@ def camera_inside(staging: Staging) -> Iterator[Diagnostic]:
         index = int(eye[:, 1].argmin())
         yield CAMERA_INSIDE.at(
             staging.source("camera", index),
-            f"The camera is {-eye[index, 1]:.2f} m underground at {staging.clock(index)}; raise it.",
+            f"The camera is {-eye[index, 1]:.2f} m underground at {staging.clock(index)}; "
+            "raise it.",
         )
     for node in staging.near(eye.min(axis=0), eye.max(axis=0)):
         if entry := _entry(staging, eye[:, None, None], node):

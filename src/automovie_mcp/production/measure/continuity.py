@@ -164,7 +164,7 @@ def _eyeline_broken(old: Edge, new: Edge) -> str | None:
     facing = max(
         _angle(a["gaze"], _towards(a["at"], b["at"])), _angle(b["gaze"], _towards(b["at"], a["at"]))
     )
-    # Singles are often staged each on its own at one spot; then the screen is all there is to go by.
+    # Singles are often staged each on its own at one spot; then only the screen tells.
     apart = math.dist(a["at"], b["at"]) > _MOVED
     was, now = _across(a["gaze"], old), _across(b["gaze"], new)
     if (apart and facing > 35) or was * now <= 0 or min(abs(was), abs(now)) < 0.15:

@@ -1,4 +1,4 @@
-"""One shot as the checks see it: its frames, its record, and geometry that several of them share."""
+"""One shot as the checks see it: its frames, its record, and the geometry that they share."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from automovie_mcp.framework.errors import Refusal
 from automovie_mcp.framework.files import write_atomic
+from automovie_mcp.production.entries import Shot
 
 if TYPE_CHECKING:
     from automovie_mcp.render import Pixels
@@ -64,6 +65,11 @@ class Rendition:
     def folder(self) -> str:
         return f"renditions/{self.order.shot}/{self.order.id}"
 
+    def is_of(self, shot: Shot) -> bool:
+        """Whether it was painted from the shot as it is now."""
+        order = self.order
+        return (order.source, order.width, order.height) == (shot.digest, shot.width, shot.height)
+
     def path(self, index: int) -> str:
         return f"{self.folder}/{frame_name(index)}"
 
@@ -94,7 +100,7 @@ class Renditions:
         self.root = root
 
     def current(self, shot: str) -> Rendition | None:
-        """The rendition in use, whatever it was painted from: compare its `order.source`."""
+        """The rendition in use, whatever it was painted from: see `is_of`."""
         path = f"renditions/{shot}/current.json"
         pointer = self._read(path)
         if pointer is None:

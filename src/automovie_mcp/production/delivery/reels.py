@@ -1,0 +1,112 @@
+"""A reel is a short run of the film, encoded on its own: the unit of caching and of shared work."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from automovie_mcp.framework.files import write_atomic
+from automovie_mcp.production.delivery.footage import Footage, Frames
+from automovie_mcp.production.delivery.video import ENCODER, write_video
+from automovie_mcp.production.timeline import Layer, Timeline
+
+if TYPE_CHECKING:
+    from automovie_mcp.render import Pixels
+
+LENGTH = 48
+SPARE_BYTES = 256 << 20
+"""How much is kept of reels that the latest render didn't use."""
+
+
+@dataclass(frozen=True)
+class Reel:
+    key: str
+    """Equal for equal pixels and encoding, wherever in the film the reel falls."""
+    fps: int
+    frames: list[list[Layer]]
+
+    @property
+    def shots(self) -> list[str]:
+        return [layer.shot for layer in self.frames[0]]
+
+
+def plan(timeline: Timeline, footage: Footage) -> list[Reel]:
+    """Reels end on a shot's own frame numbers, so a change to one shot moves no other's reels."""
+
+    def reel_of(frame: int) -> object:
+        layers = timeline.layers(frame)
+        return [(each.shot, frame - each.index) for each in layers], layers[-1].index // LENGTH
+
+    reels = []
+    for _, numbers in groupby(range(timeline.frames), reel_of):
+        frames = [timeline.layers(frame) for frame in numbers]
+        content = [[(footage.identity(x.shot), x.index, x.weight) for x in f] for f in frames]
+        key = hashlib.sha256(json.dumps([timeline.fps, ENCODER, content]).encode()).hexdigest()
+        reels.append(Reel(key, timeline.fps, frames))
+    return reels
+
+
+def record(reel: Reel, sources: Mapping[str, Frames], path: Path) -> list[str]:
+    """Write a reel's video, and give its frames' pixel digests."""
+    from automovie_mcp.render import pixel_digest
+
+    digests = []
+
+    def frames() -> Iterator["Pixels"]:
+        for layers in reel.frames:
+            pixels = _mix([(sources[layer.shot](layer.index), layer.weight) for layer in layers])
+            digests.append(pixel_digest(pixels))
+            yield pixels
+
+    write_video(path, frames(), reel.fps)
+    return digests
+
+
+def _mix(layers: Sequence[tuple["Pixels", float]]) -> "Pixels":
+    """In whole numbers, so that every machine gets the same pixels."""
+    import numpy as np
+
+    if len(layers) == 1 and layers[0][1] == 1:
+        return layers[0][0]
+    total = np.full(layers[0][0].shape, 128, np.uint16)
+    for pixels, weight in layers:
+        total += pixels * np.uint16(round(weight * 256))
+    return (total >> 8).astype(np.uint8)
+
+
+class ReelCache:
+    """A reel counts only while its note, written last, names the bytes of its video."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def video(self, reel: Reel) -> Path:
+        return self.folder / f"{reel.key}.mp4"
+
+    def digests(self, reel: Reel) -> list[str] | None:
+        try:
+            *digests, seal = self._note(reel).read_text("ascii").split()
+            return digests if seal == self._seal(reel, digests) else None
+        except (OSError, ValueError):
+            return None
+
+    def keep(self, reel: Reel, digests: list[str]) -> None:
+        note = "\n".join([*digests, self._seal(reel, digests)])
+        write_atomic(self._note(reel), note, durable=False)
+
+    def prune(self, used: Sequence[Reel]) -> None:
+        keys, room = {reel.key for reel in used}, SPARE_BYTES
+        others = [(path.stat(), path) for path in self.folder.iterdir() if path.stem not in keys]
+        for stat, path in sorted(others, key=lambda other: -other[0].st_mtime):
+            room -= stat.st_size
+            if room < 0 or path.name.startswith("."):
+                path.unlink()
+
+    def _note(self, reel: Reel) -> Path:
+        return self.folder / f"{reel.key}.txt"
+
+    def _seal(self, reel: Reel, digests: list[str]) -> str:
+        return hashlib.sha256(self.video(reel).read_bytes() + "".join(digests).encode()).hexdigest()

@@ -1,0 +1,106 @@
+"""Where things are on one frame, in numbers."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from automovie_mcp.engine.affine import Floats
+from automovie_mcp.engine.compiled import Take, row
+from automovie_mcp.engine.record import Record
+from automovie_mcp.framework.errors import Refusal
+from automovie_mcp.production.entries import Shot
+from automovie_mcp.production.measure.names import Thing, UnmeasurableError, find, frame_of
+from automovie_mcp.production.measure.staging import Staging
+
+
+@dataclass(frozen=True)
+class Placed:
+    id: str
+    model: str
+    count: int
+    """More than one for a crowd."""
+    at: list[float]
+    turn: float
+    low: list[float]
+    high: list[float]
+    to_camera: float
+    screen: list[float] | None
+    """Its middle, from 0 to 1 across and down the frame. None behind the camera."""
+    joints: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Lens:
+    at: list[float]
+    facing: list[float]
+    fov: float
+
+
+@dataclass(frozen=True)
+class Distance:
+    between: tuple[str, str]
+    origins: float
+    """What `claim.distance` measures."""
+    bounds: float
+
+
+@dataclass(frozen=True)
+class Survey:
+    shot: str
+    time: float
+    index: int
+    camera: Lens
+    nodes: list[Placed]
+    distances: list[Distance]
+
+
+def survey(shot: Shot, take: Take, time: float, names: Sequence[str] = ()) -> Survey:
+    """With no names: every node and crowd, and the distances between the shot's subjects."""
+    staging = Staging(take, Record(shot.contract), shot.width / shot.height)
+    try:
+        index = frame_of(staging, time)
+        things = {name: find(staging, name) for name in names or staging.groups}
+    except UnmeasurableError as error:
+        raise Refusal(error.code.name, str(error), guide=error.code.guide) from None
+    nodes = [_placed(staging, name, thing, index, bool(names)) for name, thing in things.items()]
+    subjects = [node for node in nodes if names or node.id in shot.contract.subjects]
+    view = take.view(index)
+    fov = round(math.degrees(2 * math.atan(view.tan_half_fov)), 1)
+    lens = Lens(_plain(view.transform[:, 3]), _plain(-view.transform[:, 2]), fov)
+    distances = [_distance(*pair) for pair in combinations(subjects, 2)]
+    return Survey(shot.id, round(index / take.fps, 3), index, lens, nodes, distances)
+
+
+def _placed(staging: Staging, name: str, thing: Thing, index: int, jointed: bool) -> Placed:
+    first, view = thing.nodes[0], staging.take.view(index)
+    part = first.model.parts.index(thing.part) if thing.part else None
+    boxes = np.array([node.model.bounds(node.world(index), part) for node in thing.nodes])
+    low, high = boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)
+    x, y, depth = _plain(view.project((low + high) / 2, staging.aspect))
+    forward = (row(first.root, index) if part is None else first.world(index)[part])[:, 2]
+    joints = zip(first.model.joints, _plain(row(first.joints, index)), strict=True)
+    origin = thing.origin(index)
+    return Placed(
+        name,
+        first.model.id,
+        len(thing.nodes),
+        _plain(origin),
+        round(math.degrees(math.atan2(forward[0], forward[2])), 1) + 0.0,
+        _plain(low),
+        _plain(high),
+        round(math.dist(origin, view.transform[:, 3]), 3),
+        [x, y] if depth > 0 else None,
+        {joint.name: value for joint, value in joints if jointed and part in (None, joint.part)},
+    )
+
+
+def _distance(a: Placed, b: Placed) -> Distance:
+    gaps = np.maximum(np.subtract(a.low, b.high), np.subtract(b.low, a.high)).clip(0)
+    return Distance((a.id, b.id), round(math.dist(a.at, b.at), 3), round(math.hypot(*gaps), 3))
+
+
+def _plain(values: Floats) -> list[float]:
+    return [round(value, 3) + 0.0 for value in values.tolist()]

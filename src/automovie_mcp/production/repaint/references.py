@@ -1,0 +1,53 @@
+"""The pictures that a repaint is asked to look like."""
+
+import hashlib
+import io
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from automovie_mcp.framework.errors import Refusal
+from automovie_mcp.framework.workspace import Workspace
+from automovie_mcp.production.repaint.renditions import GUIDE
+
+if TYPE_CHECKING:
+    from automovie_mcp.render import Pixels
+
+MOST_BYTES = 64 << 20
+MOST_PIXELS = 64_000_000
+LONGEST_SIDE = 2048
+
+
+def read_references(root: Path, paths: Sequence[str]) -> tuple[dict[str, str], list["Pixels"]]:
+    """Each file's SHA-256 by its relative path, and its pixels."""
+    workspace = Workspace(root)
+    digests, pictures = {}, []
+    for path in sorted({workspace.relative(path) for path in paths}):
+        file = root / path
+        if not file.is_file():
+            raise _unusable(path, "is not a file of this production")
+        if file.stat().st_size > MOST_BYTES:
+            raise _unusable(path, f"is over {MOST_BYTES >> 20} MiB")
+        data = file.read_bytes()
+        digests[path] = hashlib.sha256(data).hexdigest()
+        pictures.append(_decode(path, data))
+    return digests, pictures
+
+
+def _decode(path: str, data: bytes) -> "Pixels":
+    try:
+        with Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "WEBP"]) as picture:
+            if picture.width * picture.height > MOST_PIXELS:
+                raise _unusable(path, f"has over {MOST_PIXELS:,} pixels")
+            picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+            return np.asarray(ImageOps.exif_transpose(picture).convert("RGB"))
+    except (OSError, ValueError, Image.DecompressionBombError):
+        raise _unusable(path, "is not a whole PNG, JPEG or WebP picture") from None
+
+
+def _unusable(path: str, fault: str) -> Refusal:
+    message = f"The reference {path} {fault}. Give the path of a picture, such as assets/look.png."
+    return Refusal("repaint-reference-invalid", message, guide=GUIDE)

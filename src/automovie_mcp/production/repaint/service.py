@@ -1,0 +1,134 @@
+"""`repaintShot`: start a rendition, or say how far the same request has got."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+from automovie_mcp.framework.context import Context
+from automovie_mcp.framework.errors import Refusal
+from automovie_mcp.framework.jobs import Job, Jobs
+from automovie_mcp.production.entries import Shot
+from automovie_mcp.production.repaint.adapter import SETTING, RepaintAdapter, configured_adapter
+from automovie_mcp.production.repaint.renditions import GUIDE, RECEIPT, Order, Rendition, Renditions
+from automovie_mcp.production.store import Store
+
+if TYPE_CHECKING:
+    from automovie_mcp.render import Renderer
+
+
+@dataclass(frozen=True)
+class Receipt:
+    id: str
+    path: str
+    """The whole receipt, with each frame's digest, relative to the production."""
+    source: str
+    model: str
+    settings: dict[str, Any]
+    prompt: str
+    seed: int
+    strength: float
+    references: dict[str, str]
+    width: int
+    height: int
+    frames: int
+    digest: str
+
+
+@dataclass(frozen=True)
+class Repainted:
+    status: Literal["running", "completed"]
+    done: int
+    total: int
+    receipt: Receipt | None = None
+
+
+class Repainter:
+    """One shot is painted at a time, since a model takes the whole machine.
+
+    Args:
+        adapter: None for the one that the environment names.
+        patience: How many seconds a call waits before it answers `running`.
+    """
+
+    def __init__(
+        self,
+        adapter: RepaintAdapter | None = None,
+        renderer: "Renderer | None" = None,
+        patience: float = 20,
+    ) -> None:
+        self._adapter, self._renderer, self._patience = adapter, renderer, patience
+        self._jobs = Jobs(workers=1)
+        self._started: dict[str, Job] = {}
+
+    def adapter(self, store: Store) -> RepaintAdapter:
+        self._adapter = self._adapter or configured_adapter(store.root)
+        return self._adapter
+
+    def repaint(
+        self,
+        store: Store,
+        shot: Shot,
+        prompt: str,
+        seed: int,
+        strength: float,
+        references: Sequence[str],
+        context: Context,
+    ) -> Repainted:
+        from automovie_mcp import render
+        from automovie_mcp.production.repaint.painting import paint
+        from automovie_mcp.production.repaint.references import read_references
+
+        adapter, renditions = self.adapter(store), Renditions(store.root)
+        digests, pictures = read_references(store.root, references)
+        asked = prompt, seed, float(strength), digests, shot.width, shot.height, shot.fps
+        order = Order(shot.id, shot.digest, adapter.model, dict(adapter.settings), *asked)
+        if order.id not in self._started and renditions.find(shot.id, order.id) is None:
+            take, renderer = store.take(shot), self._renderer or render.Rasterizer()
+
+            def work(job: Context) -> None:
+                renditions.use(paint(store.project, order, take, pictures, adapter, renderer, job))
+
+            self._started[order.id] = self._jobs.start("repaint", work)
+        if running := self._wait(order.id, shot.frames, context):
+            return running
+        rendition = renditions.find(shot.id, order.id)
+        if rendition is None:
+            message = f"The rendition of {shot.id} was deleted. Send this call again to repaint."
+            raise Refusal("repaint-failed", message, guide=GUIDE)
+        renditions.use(rendition)
+        return Repainted("completed", shot.frames, shot.frames, _receipt(rendition))
+
+    def close(self) -> None:
+        self._jobs.close()
+
+    def _wait(self, name: str, total: int, context: Context) -> Repainted | None:
+        """How far an order has got, or None once it is stored. A failure is told once."""
+        job = self._started.get(name)
+        if job is None:
+            return None
+        deadline = time.monotonic() + self._patience
+        while not job.wait(0.25):
+            if context.cancelled or time.monotonic() > deadline:
+                return Repainted("running", int(job.done), total)
+            context.progress(job.done, total)
+        del self._started[name]
+        if job.error and job.error.code == "internal_error":
+            raise Refusal(
+                "repaint-failed",
+                f"The repaint failed after {job.done:g} of {total} frames, and nothing was stored. "
+                f"The cause is on the server's stderr; the host should check {SETTING} and its "
+                "model. Send this call again to retry.",
+                guide=GUIDE,
+            )
+        if job.error:
+            raise job.error
+        return None
+
+
+def _receipt(rendition: Rendition) -> Receipt:
+    order = rendition.order
+    made = order.source, order.model, order.settings
+    asked = order.prompt, order.seed, order.strength, order.references
+    output = order.width, order.height, len(rendition.frames), rendition.fingerprint
+    return Receipt(order.id, f"{rendition.folder}/{RECEIPT}", *made, *asked, *output)
