@@ -1,0 +1,147 @@
+"""`automovie-mcp`: its command line. Each command imports only what it uses."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from automovie_mcp.framework.errors import Refusal
+
+TARGET_HELP = (
+    "file.py:Name or package.module:Name (a class, an instance, or a factory with a return "
+    "type), `evidence` or `studio`"
+)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    if not words or (words[0].startswith("-") and words[0] not in ("-h", "--help", "--version")):
+        words.insert(0, "serve")
+    args = _parser().parse_args(words)
+
+    from automovie_mcp.cli.mcp_commands import COMMANDS
+
+    try:
+        return COMMANDS[args.command](args)
+    except BrokenPipeError:
+        return 1
+    except (Refusal, OSError) as error:
+        print(f"automovie-mcp: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="automovie-mcp",
+        description="Serve, call and check a Python class as an MCP server. With no command, "
+        "serve AutoMovie's seven tools (the target `evidence`) on stdio.",
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary)
+        sub.add_argument("--version", action=_Version, nargs=0, help=argparse.SUPPRESS)
+        sub.set_defaults(usage_error=sub.error)
+        return sub
+
+    serve = command("serve", "Serve a controller: on stdio, over HTTP, or live.")
+    _target(serve)
+    _places(serve)
+    serve.add_argument(
+        "--http", type=_port, metavar="PORT", help="serve Streamable HTTP at /mcp; 0 picks a port"
+    )
+    serve.add_argument("--host", metavar="ADDRESS", help="where --http listens (127.0.0.1)")
+    serve.add_argument(
+        "--no-auth",
+        action="store_true",
+        help="on loopback, need no token (otherwise AUTOMOVIE_MCP_TOKEN, or one that is printed)",
+    )
+    for what, metavar in (("host", "NAME"), ("origin", "URL")):
+        serve.add_argument(
+            f"--allow-{what}",
+            action="append",
+            default=[],
+            metavar=metavar,
+            help=f"accept this {what.title()} header too; may be repeated",
+        )
+    serve.add_argument(
+        "--session", type=_path, metavar="FILE", help="host it live, behind this session file"
+    )
+    _connect(serve, "be a stdio bridge to the live host behind this session file")
+
+    call = command("call", "Make one call, and print its result as JSON. A refusal exits 1.")
+    call.add_argument("tool", metavar="TOOL", help="its name; a dot may stand for an underscore")
+    call.add_argument(
+        "--json",
+        default="{}",
+        metavar="ARGS",
+        help="the arguments: a JSON object, @FILE, or - for stdin",
+    )
+    call.add_argument("--target", metavar="TARGET", help=f"{TARGET_HELP} (evidence)")
+    _places(call)
+    _connect(call, "call the live host behind this session file")
+
+    lint = command("lint", "Check controllers. An error exits 1.")
+    lint.add_argument("targets", nargs="+", metavar="TARGET", help=TARGET_HELP)
+    lint.add_argument("--json", action="store_true", help="print the findings as JSON")
+
+    schema = command("schema", "Print the catalog, or compare it with a saved one.")
+    _target(schema)
+    schema.add_argument("--format", choices=["mcp", "openai", "anthropic"], default="mcp")
+    schema.add_argument(
+        "--check", type=_path, metavar="FILE", help="exit 1 on changes that break callers of FILE"
+    )
+
+    config = command("config", "Print a client's configuration, with absolute paths.")
+    _target(config)
+    config.add_argument("--client", required=True, choices=["claude", "codex", "cursor", "vscode"])
+    _places(config)
+    _connect(config, "configure a bridge to the live host behind this session file")
+    return parser
+
+
+def _target(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("target", nargs="?", metavar="TARGET", help=f"{TARGET_HELP} (evidence)")
+
+
+def _places(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--workspace", type=_path, metavar="DIR", help="passed to the target as `workspace`"
+    )
+    parser.add_argument(
+        "--project", type=_path, metavar="FILE", help="passed to the target as `project`"
+    )
+
+
+def _connect(parser: argparse.ArgumentParser, meaning: str) -> None:
+    parser.add_argument("--connect", type=_path, metavar="FILE", help=meaning)
+
+
+def _path(text: str) -> Path:
+    """No shell expands `~` in a client's configuration, so it is done here."""
+    if not text.strip():
+        raise argparse.ArgumentTypeError("the path is empty")
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path's raises without a home folder)
+
+
+def _port(text: str) -> int:
+    if not (text.isdecimal() and int(text) < 65536):
+        raise argparse.ArgumentTypeError(f"a port is a number from 0 to 65535, not {text!r}")
+    return int(text)
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *rest: Any, **named: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"automovie-mcp {version('automovie-mcp')}")
+        parser.exit()
+
+
+if __name__ == "__main__":
+    sys.exit(main())

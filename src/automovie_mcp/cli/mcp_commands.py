@@ -1,0 +1,244 @@
+"""What each command of `automovie-mcp` does."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from automovie_mcp.framework.errors import Refusal, UnknownTool
+from automovie_mcp.framework.serving.limits import MAX_REQUEST_BYTES, TOO_LARGE
+from automovie_mcp.framework.serving.pipes import claim_stdin, claim_stdout, write_all
+from automovie_mcp.framework.serving.startup import collector_paused
+
+if TYPE_CHECKING:
+    from automovie_mcp.framework.catalog import Catalog
+    from automovie_mcp.framework.serving.targets import Target
+
+BUILT_IN = {
+    "evidence": "automovie_mcp.application:AutoMovieApplication",
+    "studio": "automovie_mcp.studio.controller:Studio",
+}
+CLIENT_NAME = "automovie-mcp call"
+
+
+def serve(args: Namespace) -> int:
+    for_http = ["host", "no_auth", "allow_host", "allow_origin"]
+    if args.connect:
+        _without(args, "--connect", "target", "workspace", "project", "http", "session", *for_http)
+        from automovie_mcp.framework.serving.bridge import Bridge
+
+        Bridge(args.connect.absolute()).run()
+        return 0
+    if args.session:
+        _without(args, "--session, which is always on loopback and has a token", *for_http)
+    elif args.http is None:
+        _without(args, "stdio; add --http PORT", *for_http)
+        if sys.stdin.isatty():
+            print("Waiting for an MCP client on stdin. See --help, or Ctrl-C.", file=sys.stderr)
+        claim_stdout()
+        claim_stdin()
+
+    from automovie_mcp.framework.serving import entry
+
+    target = _load(args.target)
+    _catalog(target)
+    entry.serve(
+        lambda: _make(target, args),
+        http=args.http,
+        host=args.host or "127.0.0.1",
+        auth=not args.no_auth,
+        allowed_hosts=args.allow_host,
+        allowed_origins=args.allow_origin,
+        session=args.session,
+    )
+    return 0
+
+
+def call(args: Namespace) -> int:
+    if args.connect:
+        _without(args, "--connect", "target", "workspace", "project")
+    claim_stdout()
+    name = args.tool.replace(".", "_")
+    try:
+        arguments = _arguments(args.json)
+        if args.connect:
+            from automovie_mcp.framework.serving.remote import call_remote
+
+            result = call_remote(args.connect, name, arguments, CLIENT_NAME)
+        else:
+            result = _call_here(args, name, arguments)
+    except (Refusal, UnknownTool) as error:
+        refusal = error if isinstance(error, Refusal) else Refusal("unknown_tool", str(error))
+        _say(json.dumps({"error": refusal.as_dict()}, ensure_ascii=False, separators=(",", ":")))
+        print(f"automovie-mcp: {error}", file=sys.stderr)
+        return 1
+    first, *images = result["content"]
+    text = first["text"]
+    if images:
+        value = json.loads(text)
+        key = "_images" if "images" in value else "images"
+        value[key] = [{"mimeType": image["mimeType"], "data": image["data"]} for image in images]
+        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    _say(text)
+    return 1 if result.get("isError") else 0
+
+
+def lint(args: Namespace) -> int:
+    claim_stdout()
+    from automovie_mcp.framework.diagnostics import Diagnostic, as_json, passed
+    from automovie_mcp.framework.lint import lint
+
+    found: list[Diagnostic] = []
+    for text in args.targets:
+        try:
+            found += lint(_load(text).cls)
+        except Refusal as refusal:
+            where = text.rpartition(":")[0] or text
+            found.append(Diagnostic("target-invalid", "error", refusal.message, where, 1))
+    found = list(dict.fromkeys(found))
+    if args.json:
+        _say(as_json(found))
+    elif found:
+        _say("\n".join(map(str, found)))
+    return 0 if passed(found) else 1
+
+
+def schema(args: Namespace) -> int:
+    claim_stdout()
+    catalog = _catalog(_load(args.target))
+    if args.check:
+        from automovie_mcp.framework.compare import breaking_changes
+
+        saved = _parse(args.check.read_bytes(), str(args.check), "invalid_catalog")
+        try:
+            changes = breaking_changes(saved, catalog)
+        except ValueError as error:
+            raise Refusal("invalid_catalog", f"{args.check}: {error}") from None
+        _say("\n".join(changes) or f"No change breaks callers of {args.check}.")
+        return 1 if changes else 0
+
+    from automovie_mcp.framework.providers import anthropic_tools, openai_tools
+
+    listing: object
+    if args.format == "mcp":
+        about = {"name": catalog.name, "instructions": catalog.instructions}
+        listing = about | {"tools": catalog.definitions()}
+    else:
+        listing = (openai_tools if args.format == "openai" else anthropic_tools)(catalog)
+    _say(json.dumps(listing, ensure_ascii=False, indent=2))
+    return 0
+
+
+def config(args: Namespace) -> int:
+    from automovie_mcp.cli.mcp_config import Launch, configuration
+
+    claim_stdout()
+    if args.connect:
+        _without(args, "--connect", "target", "workspace", "project")
+        launch = Launch.of_bridge(args.connect)
+    else:
+        text = args.target or "evidence"
+        if text in BUILT_IN:
+            launch = Launch.of_built_in(text, _workspace(args), args.project)
+        else:
+            target = _load(text)
+            target.options(workspace=args.workspace, project=args.project)
+            launch = Launch.of_target(target, _catalog(target).name, _workspace(args), args.project)
+    _say(configuration(launch, args.client))
+    return 0
+
+
+COMMANDS: dict[str, Callable[[Namespace], int]] = {
+    command.__name__: command for command in (serve, call, lint, schema, config)
+}
+
+
+def _call_here(args: Namespace, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    from automovie_mcp.framework.serving.targets import reporting
+
+    target = _load(args.target)
+    if _catalog(target).find(name).transient:
+        raise Refusal(
+            "requires_live_editor",
+            f"What {name} does is held in memory, and would vanish when this command exits. "
+            "Start a live host (`automovie-mcp serve TARGET --session FILE`), and call it with "
+            "--connect FILE.",
+        )
+
+    from automovie_mcp.framework.context import Context
+    from automovie_mcp.framework.toolbox import Toolbox
+
+    with reporting(f"Setting up or cleaning up {target.name}"), Toolbox(_make(target, args)) as box:
+        return box.call(name, arguments, Context(CLIENT_NAME)).as_mcp()
+
+
+def _load(text: str | None) -> "Target":
+    with collector_paused():
+        from automovie_mcp.framework.serving.targets import load_target
+
+        text = text or "evidence"
+        return load_target(BUILT_IN.get(text, text))
+
+
+def _catalog(target: "Target") -> "Catalog":
+    """Lint errors stop the command before the controller is made, and so before it acts."""
+    with collector_paused():
+        from automovie_mcp.framework.catalog import Catalog
+        from automovie_mcp.framework.lint import LintError
+
+        catalog = Catalog.of(target.cls)
+    try:
+        catalog.check()
+    except LintError as error:
+        sys.exit(str(error))
+    return catalog
+
+
+def _make(target: "Target", args: Namespace) -> object:
+    return target.make(workspace=_workspace(args), project=args.project)
+
+
+def _workspace(args: Namespace) -> Path | None:
+    workspace: Path | None = args.workspace
+    if workspace is not None and not workspace.is_dir():
+        raise Refusal("invalid_target", f"--workspace {workspace} is not a folder.")
+    return workspace and workspace.absolute()
+
+
+def _arguments(given: str) -> dict[str, Any]:
+    if given == "-":
+        data = sys.stdin.buffer.read(MAX_REQUEST_BYTES + 1)
+    elif given.startswith("@"):
+        with Path(given[1:]).open("rb") as file:
+            data = file.read(MAX_REQUEST_BYTES + 1)
+    else:
+        data = given.encode(errors="surrogateescape")
+    if len(data) > MAX_REQUEST_BYTES:
+        raise Refusal("invalid_arguments", TOO_LARGE)
+    value = _parse(data, "--json", "invalid_arguments")
+    if not isinstance(value, dict):
+        raise Refusal("invalid_arguments", '--json must be an object, like {"name": "value"}.')
+    return value
+
+
+def _parse(data: bytes, what: str, code: str) -> Any:
+    try:
+        return json.loads(data)
+    except ValueError as error:
+        raise Refusal(code, f"{what} is not valid JSON: {error}.") from None
+    except RecursionError:
+        raise Refusal(code, f"{what} is nested too deeply.") from None
+
+
+def _without(args: Namespace, mode: str, *names: str) -> None:
+    for name in names:
+        value = getattr(args, name)
+        if value is not None and value is not False and value != []:
+            shown = "TARGET" if name == "target" else "--" + name.replace("_", "-")
+            args.usage_error(f"{shown} does not go with {mode}")
+
+
+def _say(text: str) -> None:
+    write_all(claim_stdout(), text.encode(errors="backslashreplace") + b"\n")

@@ -1,0 +1,94 @@
+"""Hosting a controller live: on loopback, for whoever can read a session file."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from starlette.routing import BaseRoute, Route, Router
+
+from automovie_mcp.framework.serving.claim import SessionClaim
+from automovie_mcp.framework.serving.guard import OriginGuard, TokenGuard, new_token
+from automovie_mcp.framework.serving.host import Host
+from automovie_mcp.framework.serving.http import Listener
+from automovie_mcp.framework.serving.protocol import Configure
+from automovie_mcp.framework.serving.session import Session
+
+
+class LiveHost:
+    """`/mcp`, which answers only while a session is open, beside the caller's own routes.
+
+    Every route is behind the Host and Origin checks. Any token for `routes` is the caller's.
+
+    Attributes:
+        origin: `http://127.0.0.1:PORT`. The port is bound from the start.
+        url: The MCP endpoint.
+    """
+
+    def __init__(
+        self,
+        host: Host,
+        *,
+        port: int = 0,
+        routes: Sequence[BaseRoute] = (),
+        configure: Configure | None = None,
+    ) -> None:
+        self._listener = Listener(host, "127.0.0.1", port, configure)
+        self._listener.process.last_act = self.close_session
+        self._lock = threading.RLock()
+        self._claim: SessionClaim | None = None
+        self._token: str | None = None
+        self.origin = self._listener.origin
+        self.url = self._listener.url
+        endpoint = TokenGuard(self._listener.endpoint, lambda: self._token)
+        self._app = OriginGuard(Router([Route("/mcp", endpoint), *routes]))
+
+    @property
+    def session(self) -> Path | None:
+        claim = self._claim
+        return claim.path if claim else None
+
+    def open_session(self, path: str | os.PathLike[str]) -> None:
+        """Write a session file with a fresh token, in place of any that is open. Any thread."""
+        with self._lock:
+            self.close_session()
+            token = new_token()
+            self._token = token  # A bridge may use the file the moment it appears.
+            try:
+                self._claim = SessionClaim(Path(path), Session(self.url, token))
+            except BaseException:
+                self._token = None
+                raise
+
+    def close_session(self) -> None:
+        """Revoke the token and delete the file. Any thread."""
+        with self._lock:
+            claim, self._claim, self._token = self._claim, None, None
+            if claim is not None:
+                claim.release()
+
+    def run(self, ready: Callable[[], object] = lambda: None) -> None:
+        """Serve until `stop` or a signal, on the thread that made the controller.
+
+        Open the first session in `ready`: by then a signal can no longer leave its file behind.
+        """
+        try:
+            self._listener.run(self._app, ready)
+        finally:
+            self.close_session()
+
+    def stop(self) -> None:
+        self._listener.process.stop()
+
+
+def serve_live(
+    host: Host, path: str | os.PathLike[str], port: int, configure: Configure | None
+) -> None:
+    live = LiveHost(host, port=port, configure=configure)
+
+    def ready() -> None:
+        live.open_session(path)
+        print(f"Hosting {host.catalog.name} live, behind {live.session}", file=sys.stderr)
+
+    live.run(ready)

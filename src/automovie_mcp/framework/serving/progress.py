@@ -1,0 +1,59 @@
+"""Carrying a tool's progress from whichever thread reports it to the client."""
+
+import asyncio
+import math
+from collections import deque
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+Report = tuple[float, float | None, str | None]
+
+BACKLOG = 64
+
+
+class ProgressRelay:
+    """Reports go out in order, and before the result. A flood of them is thinned, not queued."""
+
+    def __init__(self, send: Callable[[float, float | None, str | None], Awaitable[None]]) -> None:
+        self._send = send
+        self._loop = asyncio.get_running_loop()
+        self._reports: deque[Report] = deque(maxlen=BACKLOG)
+        self._last = -math.inf
+        self._woken = False
+        self._closed = False
+        self._sender: asyncio.Task[None] | None = None
+
+    def report(self, done: float, total: float | None, message: str | None) -> None:
+        # The protocol requires each figure to pass the one before.
+        if self._closed or not self._last < done < math.inf:
+            return
+        self._last = done
+        total = float(total) if total is not None and math.isfinite(total) else None
+        text = None if message is None else str(message).encode(errors="replace").decode()
+        self._reports.append((float(done), total, text))
+        if not self._woken:
+            self._woken = True
+            with suppress(RuntimeError):  # The loop has closed.
+                self._loop.call_soon_threadsafe(self._wake)
+
+    async def flush(self) -> None:
+        self._closed = True
+        if self._sender is not None:
+            await self._sender
+        await self._send_all()
+
+    def close(self) -> None:
+        self._closed = True
+        if self._sender is not None:
+            self._sender.cancel()
+
+    def _wake(self) -> None:
+        self._woken = False
+        if not self._closed and (self._sender is None or self._sender.done()):
+            self._sender = self._loop.create_task(self._send_all())
+
+    async def _send_all(self) -> None:
+        for _ in range(4 * BACKLOG):  # Bounded, so that a flood can't hold the loop.
+            if not self._reports:
+                return
+            await self._send(*self._reports.popleft())

@@ -1,0 +1,190 @@
+"""Finding a controller from `file.py:Name` or `package.module:Name`."""
+
+import importlib
+import importlib.machinery
+import importlib.util
+import inspect
+import os
+import sys
+import typing
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from automovie_mcp.framework.errors import Refusal, listing, unknown
+
+
+@dataclass(frozen=True)
+class Target:
+    """A class, a factory or an instance.
+
+    Attributes:
+        cls: The controller's class, known without making one.
+        file: The source file, if the target was named by its path.
+    """
+
+    name: str
+    cls: type
+    module: ModuleType
+    file: Path | None
+    _found: Any
+
+    def make(self, **options: Path | None) -> object:
+        given = self.options(**options)
+        if not is_factory(self._found):
+            return self._found
+        with reporting(f"Making {self.name}"):
+            return self._found(**given)
+
+    def options(self, **options: Path | None) -> dict[str, object]:
+        """The factory's arguments: each option that isn't None goes to its namesake."""
+        parameters = self._parameters()
+        given: dict[str, object] = {}
+        for option, path in options.items():
+            parameter = parameters.get(option)
+            if parameter is None:
+                if path is not None:
+                    raise _invalid(
+                        f"{self.name} has no `{option}` parameter to give --{option} to."
+                    )
+            elif path is not None:
+                is_text = parameter.annotation in (str, str | None, "str", "str | None")
+                given[option] = str(path) if is_text else path
+            elif parameter.default is parameter.empty:
+                if "None" not in str(parameter.annotation):
+                    raise _invalid(f"{self.name} needs --{option}.")
+                given[option] = None
+        needed = [n for n, p in parameters.items() if p.default is p.empty and n not in given]
+        if needed:
+            raise _invalid(
+                f"{self.name} needs the arguments {listing(needed)}. Name an instance instead, "
+                f"or a function that makes one: def make() -> {self.cls.__name__}."
+            )
+        return given
+
+    def _parameters(self) -> dict[str, inspect.Parameter]:
+        if not is_factory(self._found):
+            return {}
+        return {
+            name: parameter
+            for name, parameter in inspect.signature(self._found).parameters.items()
+            if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+        }
+
+
+def is_factory(thing: object) -> "typing.TypeGuard[Callable[..., object]]":
+    return inspect.isclass(thing) or inspect.isroutine(thing)
+
+
+def load_target(text: str) -> Target:
+    """Import the target, and make nothing. Any fault is a `Refusal` that says where it is."""
+    where, _, name = text.strip().rpartition(":")
+    if not where or not all(part.isidentifier() for part in name.split(".")):
+        raise _invalid(
+            f'"{text}" is not a target. Write file.py:Name or package.module:Name, where Name is '
+            "a class, an instance, or a function that returns one."
+        )
+    is_path = where.lower().endswith(".py") or "/" in where or os.sep in where
+    file = Path(where).expanduser().resolve() if is_path else None
+    module = _import_file(file) if file else _import_module(where)
+    found: Any = module
+    for part in name.split("."):
+        if not hasattr(found, part):
+            own = [
+                key
+                for key, value in vars(found).items()
+                if getattr(value, "__module__", None) == module.__name__ and key[0] != "_"
+            ]
+            raise _invalid(f"{where}: {unknown('name', part, own)}")
+        found = getattr(found, part)
+    return Target(name, _class_of(name, found), module, file, found)
+
+
+def _class_of(name: str, found: object) -> type:
+    if inspect.isclass(found):
+        return found
+    if not inspect.isroutine(found):
+        return type(found)
+    with reporting(f"Reading the return type of {name}"):
+        returned = typing.get_type_hints(found).get("return")
+    if inspect.iscoroutinefunction(found):
+        raise _invalid(f"{name} is async. Make it plain, and put async set-up in `__aenter__`.")
+    if returned is typing.Self and inspect.ismethod(found):
+        returned = found.__self__
+    if not inspect.isclass(returned) or returned in (type(None), Any):
+        raise _invalid(f"{name} must give its controller's class as its return type.")
+    return returned
+
+
+def _import_module(name: str) -> ModuleType:
+    top = name.partition(".")[0]
+    if not all(part.isidentifier() for part in name.split(".")):
+        raise _invalid(f'"{name}" is neither the name of a module nor the path of a .py file.')
+    if top not in sys.modules:
+        sys.path.insert(0, str(Path.cwd()))
+        if importlib.util.find_spec(top) is None:
+            raise _invalid(f'No module "{top}" is installed, or in {Path.cwd()}.')
+    with reporting(f"Importing {name}"):
+        return importlib.import_module(name)
+
+
+def _import_file(file: Path) -> ModuleType:
+    if not file.is_file() or file.suffix.lower() != ".py":
+        raise _invalid(f"There is no Python file at {file}.")
+    folder, parts = file.parent, [] if file.stem == "__init__" else [file.stem]
+    while (folder / "__init__.py").is_file() and folder.name.isidentifier():
+        folder, parts = folder.parent, [folder.name, *parts]
+    top = parts[0] if parts else "__main__"
+    taken = top in sys.modules or top in sys.stdlib_module_names or top == "mcp"
+    # Its neighbours come first, as under `python file.py`, unless it would hide a module in use.
+    sys.path.insert(len(sys.path) if taken else 0, str(folder))
+    with reporting(f"Importing {file}"):
+        loaded = getattr(sys.modules.get(top), "__file__", None)
+        is_same = loaded is not None and Path(loaded).resolve().with_suffix("") in (
+            folder / top,
+            folder / top / "__init__",
+        )
+        if (is_same or not taken) and all(map(str.isidentifier, parts)) and file.suffix == ".py":
+            return importlib.import_module(".".join(parts))
+        name = f"_target_{len(sys.modules)}"
+        loader = importlib.machinery.SourceFileLoader(name, str(file))
+        spec = importlib.util.spec_from_file_location(name, file, loader=loader)
+        assert spec is not None
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        loader.exec_module(module)
+        return module
+
+
+@contextmanager
+def reporting(what: str) -> Iterator[None]:
+    """Turn a crash in the user's code into a refusal that gives its file and line."""
+    try:
+        yield
+    except Refusal:
+        raise
+    except (Exception, SystemExit) as error:
+        raise _invalid(f"{what} failed. {_describe(error)}") from error
+
+
+def _describe(error: BaseException) -> str:
+    """An exception, with the last line of the user's own code that it passed through."""
+    import sysconfig
+    import traceback
+
+    ours = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"), "<")
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith((*ours, str(Path(__file__).parents[2])))
+    ]
+    if isinstance(error, SyntaxError):
+        return f"{error.filename}:{error.lineno}: {type(error).__name__}: {error.msg}"
+    where = f"{frames[-1].filename}:{frames[-1].lineno}: " if frames else ""
+    return f"{where}{type(error).__name__}: {error}"
+
+
+def _invalid(message: str) -> Refusal:
+    return Refusal("invalid_target", message)
