@@ -185,6 +185,7 @@ class Actor(Performer):
             self._let_go(open_holds[0], start)  # Handed from one holder to the next.
         start, stop = self._act("attach", start, end, ["position", "rotation"], holder)
         stop = np.inf if end is None else stop
+        later = [action.start for action, _, _ in self._holds if action.start > start]
         first = np.array([start])
 
         def position(times: Floats, found: Floats) -> Floats:
@@ -201,6 +202,8 @@ class Actor(Performer):
 
         steps = self._position.add(start, stop, position), self._rotation.add(start, stop, rotation)
         self._holds.append((self._done[-1][0], *steps))
+        if later and end is None:
+            self._let_go(self._holds[-1][0], min(later))
 
     def release(self, *, start: float) -> None:
         """Stop riding, and stay where it is in the world."""

@@ -57,6 +57,12 @@ def build(
         if not any(error.source.path == line.path for line in _lines(stage.record)):
             error.source = shot.contract.source  # No line of the shot is running by now.
         raise
+    except RecursionError:
+        raise EngineError(
+            "The shot's motions depend on each other in a loop, or in a chain of dozens; aim one "
+            "of them at a fixed point.",
+            source=shot.contract.source,
+        ) from None
     return Built(take, stage.record, tuple(sorted(stage._files)), stage._models)
 
 

@@ -49,7 +49,7 @@ class Camera(Performer):
         subject: Target | Sequence[Target],
         size: str = "full",
         *,
-        angle: float = 25,
+        angle: float | None = None,
         elevation: float | None = None,
         fov: float | None = None,
         over: Target | None = None,
@@ -70,7 +70,7 @@ class Camera(Performer):
         spots = self._subjects(subject)
         near = None if over is None else resolve(self.stage, over)
         lens = values.field_of_view(SIZES[size].fov if fov is None else fov)
-        angle = values.number(angle, "angle")
+        swing = values.number(25 * (len(spots) == 1) if angle is None else angle, "angle")
         rise = None if elevation is None else values.number(elevation, "elevation", -89, 89)
         arrival = 0 if start is None else self.stage.seconds
         time = values.number(next(t for t in (when, end, arrival) if t is not None), "when")
@@ -81,8 +81,9 @@ class Camera(Performer):
                 return framing.over_shoulder(
                     spots[0], near, time, side=side, fov=lens, aspect=aspect
                 )
+            turn, drawn = framing.front(spots, time) + swing, self._opened(spots)
             return framing.solve(
-                spots, SIZES[size], time, angle=angle, elevation=rise, fov=lens, aspect=aspect
+                drawn, SIZES[size], time, turn=turn, elevation=rise, fov=lens, aspect=aspect
             )
 
         self._go("frame", solve, lens, start, end, ease, spots[0])
@@ -292,26 +293,20 @@ class Camera(Performer):
         named = [n for n in stage.record.contract.subjects if n in stage.nodes or n in stage.crowds]
         if not (ids := named or list(stage.nodes)):
             return np.array([0.0, 1.6, 8.0]), UP
-        spots = [Spot(None, point=stage[id].position_at(0)) for id in ids[:1] if id in stage.nodes]
-        return framing.solve(
-            [*spots, *self._subjects(ids)],
-            framing.Size(fov=40, elevation=10, fill=0.6),
-            0,
-            angle=0,
-            elevation=None,
-            fov=40,
-            aspect=stage.aspect,
-        )
+        spots, size = self._opened(self._subjects(ids)), framing.Size(40, elevation=10, fill=0.6)
+        return framing.solve(spots, size, 0, turn=0, elevation=None, fov=40, aspect=stage.aspect)
 
     def _subjects(self, given: object) -> list[Spot]:
-        """One target or several, with each crowd opened into its members."""
-        several = isinstance(given, list | tuple) and not any(isinstance(v, Real) for v in given)
-        spots = []
-        for each in given if several and isinstance(given, list | tuple) and given else [given]:
-            spot = resolve(self.stage, each)
-            crowd = self.stage.crowds.get(spot.node or "")
-            spots += [Spot(member) for member in crowd.members] if crowd else [spot]
-        return spots
+        """One target, or a list of several."""
+        if isinstance(given, list | tuple) and given and not isinstance(given[0], Real):
+            return [resolve(self.stage, each) for each in given]
+        return [resolve(self.stage, given)]
+
+    def _opened(self, spots: list[Spot]) -> list[Spot]:
+        """With each crowd's members in its place."""
+        crowds = [self.stage.crowds.get(spot.node or "") for spot in spots]
+        groups = [map(Spot, c) if c else [spot] for spot, c in zip(spots, crowds, strict=True)]
+        return [spot for group in groups for spot in group]
 
     def _steady(self, spot: Spot, track: Callable[[Floats], Floats], times: Floats) -> Floats:
         """A moving place with its jitter evened out, and no lag."""

@@ -18,8 +18,8 @@ from automovie_mcp.engine.actor import Actor
 from automovie_mcp.engine.affine import Floats, Vec3
 from automovie_mcp.engine.errors import EngineError, unknown
 from automovie_mcp.engine.formations import Slot
+from automovie_mcp.engine.helpful import Helpful
 from automovie_mcp.engine.model import Model
-from automovie_mcp.engine.performer import Helpful
 from automovie_mcp.engine.targets import Spot, Target, resolve
 from automovie_mcp.engine.timeline import Channel
 
@@ -33,6 +33,7 @@ HEADING_STEP = 15
 """Members whose headings round to the same multiple of this may share a leader."""
 
 _ALONE = ("attach", "release", "reach", "pick_up", "put_down", "carry", "keyframes", "rotate_to")
+_TRAVEL = ("walk_to", "run_to", "move_to")
 _STEERING = ("walk_to", "run_to", "turn_to")
 
 
@@ -78,7 +79,7 @@ class Member(Actor):
 
     def _moves(self) -> tuple[bool, bool]:
         root, joints = self._leader._moves()
-        return root and any(o.steers or "_to" in o.verb for o in self._crowd._orders), joints
+        return root and bool(self._crowd._orders), joints
 
     def _act(self, verb: str, *_: Any, **__: Any) -> NoReturn:
         raise EngineError(
@@ -128,23 +129,23 @@ class Crowd(Helpful):
             values.whole(index, f"A member of {self.id}", -len(self), len(self) - 1)
         ]
 
-    def walk_to(self, to: Target, **options: Any) -> None:
+    def walk_to(self, to: Target, **options: Any) -> float:
         """Walk, so that the formation's origin arrives at `to`. It takes a figure's options."""
-        self.perform("walk_to", to, **options)
+        return self.perform("walk_to", to, **options)
 
-    def run_to(self, to: Target, **options: Any) -> None:
+    def run_to(self, to: Target, **options: Any) -> float:
         """As `walk_to`, at a run."""
-        self.perform("run_to", to, **options)
+        return self.perform("run_to", to, **options)
 
-    def move_to(self, to: Target, **options: Any) -> None:
+    def move_to(self, to: Target, **options: Any) -> float:
         """Glide, as boats or birds do."""
-        self.perform("move_to", to, **options)
+        return self.perform("move_to", to, **options)
 
-    def turn_to(self, to: float | Target, **options: Any) -> None:
+    def turn_to(self, to: float | Target, **options: Any) -> float:
         """Each member turns where it stands, to a heading or to face a target."""
-        self.perform("turn_to", to, **options)
+        return self.perform("turn_to", to, **options)
 
-    def perform(self, verb: str, *arguments: Any, stagger: float = 0.3, **options: Any) -> None:
+    def perform(self, verb: str, *arguments: Any, stagger: float = 0.3, **options: Any) -> float:
         """Have every member do what one node can; some start up to `stagger` seconds late."""
         for model in dict.fromkeys(member.model for member in self.members):
             if verb not in (verbs := _verbs(model)):
@@ -154,6 +155,7 @@ class Crowd(Helpful):
         stagger = min(values.number(stagger, "stagger", 0), (action.end - action.start) / 3)
         self._orders.append(Order(verb, arguments, options, stagger, action.start, action.end))
         self._leaders = None
+        return action.end
 
     def _whole(self) -> Spot:
         return Spot(self._anchor)
@@ -208,10 +210,10 @@ class Crowd(Helpful):
             if order.verb == "turn_to" and not isinstance(arguments[0], Real):
                 place = self._whole().origin(np.array([order.end]))[0]
                 arguments = (place + 100 * rotations.forward(heading),)
+            late = 0.0 if order.verb in _TRAVEL else phase * order.stagger
+            options |= {"start": order.start + late, "end": order.end}
             if "phase" in inspect.signature(act).parameters:
                 options.setdefault("phase", phase)
-            elif order.verb not in ("walk_to", "run_to", "move_to"):
-                options |= {"start": order.start + phase * order.stagger, "end": order.end}
             act(*arguments, **options)
         del self.stage.record.faults[faults:]  # The anchor has already reported them.
         return leader

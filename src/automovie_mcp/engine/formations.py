@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from automovie_mcp.engine import codes, limits, values
 from automovie_mcp.engine.errors import EngineError, unknown
+from automovie_mcp.engine.helpful import explained
 from automovie_mcp.engine.values import Vec3
 
 
@@ -16,6 +17,7 @@ class Slot:
     turn: float = 0.0
 
 
+@explained
 def grid(
     rows: int, columns: int, spacing: float = 1.2, *, jitter: float = 0, seed: int = 0
 ) -> list[Slot]:
@@ -35,11 +37,13 @@ def grid(
     ]
 
 
+@explained
 def line(count: int, spacing: float = 1.2, *, jitter: float = 0, seed: int = 0) -> list[Slot]:
     """Side by side. For a queue, use `grid(count, 1)`."""
     return grid(1, count, spacing, jitter=jitter, seed=seed)
 
 
+@explained
 def ring(count: int, radius: float, *, arc: float = 360, facing: str = "in") -> list[Slot]:
     """Round the origin, facing `in` or `out`. A shorter `arc` leaves the +Z side open."""
     count, radius = _count(count, "count"), values.positive(radius, "radius")
@@ -55,6 +59,7 @@ def ring(count: int, radius: float, *, arc: float = 360, facing: str = "in") -> 
     return slots
 
 
+@explained
 def scatter(
     count: int, width: float, depth: float, *, spacing: float = 0.8, spin: float = 20, seed: int = 0
 ) -> list[Slot]:

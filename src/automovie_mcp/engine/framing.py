@@ -35,25 +35,33 @@ SIZES = {
 }
 
 
+def front(subjects: Sequence[Spot], time: float) -> float:
+    """The heading from which subjects are seen face on, or several are seen side by side."""
+    when = np.array([time])
+    facing = np.mean([_facing(spot, when) for spot in subjects], axis=0)
+    across = np.cross(subjects[-1].origin(when)[0] - subjects[0].origin(when)[0], UP)
+    if affine.length(across) < 0.05:
+        return float(rotations.heading(facing))
+    lean = float(affine.dot(affine.unit(across), facing))
+    return float(rotations.heading(across * (lean if abs(lean) > 0.3 else _near_side(across))))
+
+
 def solve(
     subjects: Sequence[Spot],
     size: Size,
     time: float,
     *,
-    angle: float,
+    turn: float,
     elevation: float | None,
     fov: float,
     aspect: float,
 ) -> tuple[Floats, Floats]:
-    """The eye and its aim. `angle` runs from the first subject's front towards its left."""
+    """The eye and its aim, standing off at the heading `turn`."""
     when = np.array([time])
-    first = subjects[0].actor
-    facing = first.root_track(when)[0, :, 2] if first else np.array([0.0, 0.0, 1.0])
     people = all(map(_is_person, subjects))
     if elevation is None:
         # Things are seen from a little above, as by someone standing near them.
-        elevation = size.elevation if people else max(size.elevation, 12)
-    turn = float(rotations.heading(facing)) + angle
+        elevation = size.elevation if people else max(size.elevation, 15)
     axes = rotations.transform((0, 0, 0), (-elevation, turn, 0))
     right, up, back = axes[:, 0], axes[:, 1], axes[:, 2]
     tan = math.tan(math.radians(fov) / 2)
@@ -75,10 +83,8 @@ def solve(
             aim = aim + up * distance * tan * 0.16
     if people and len(subjects) == 1:
         # Leave room on the side that the figure faces.
-        aim = (
-            aim
-            + right * float(affine.dot(affine.unit(facing), right)) * distance * tan * aspect * 0.3
-        )
+        lead = float(affine.dot(_facing(subjects[0], when), right))
+        aim = aim + right * lead * distance * tan * aspect * 0.3
     return aim + back * distance, aim
 
 
@@ -92,8 +98,7 @@ def over_shoulder(
     way = affine.unit((face - head) * (1 - UP) + np.array([0, 0, 1e-9]))
     right = np.cross(way, UP)
     if side is None:
-        # A shot and its reverse then keep to one side of the line between the two.
-        side = "right" if right[2] + 0.01 * right[0] > 0 else "left"
+        side = "right" if _near_side(right) > 0 else "left"
     out = right * (1 if side == "right" else -1)
     tan = math.tan(math.radians(fov) / 2)
     behind, apart = 0.2 * tall / tan, float(affine.length(face - head))
@@ -122,6 +127,15 @@ def _fit(points: Floats, axes: Floats, slopes: Floats) -> tuple[Floats, float]:
         seen = (flat - centre) / (distance - depth)
         centre = centre + (seen.min(axis=0) + seen.max(axis=0)) / 2 * (distance - depth.max())
     return affine.turn(axes, np.append(centre, middle[2])), distance
+
+
+def _near_side(way: Floats) -> int:
+    """1 or -1, by the world alone: so a two-shot, a shot and its reverse share a side of the line."""
+    return 1 if way[2] + 0.01 * way[0] > 0 else -1
+
+
+def _facing(spot: Spot, when: Floats) -> Floats:
+    return affine.unit(Spot(spot.actor).frame(when)[0, :, 2] * (1 - UP))
 
 
 def _is_person(spot: Spot) -> bool:

@@ -127,7 +127,7 @@ def edge_normals(line: Floats, closed: bool = False) -> Floats:
 def revolved(profile: tuple[Pair, ...], segments: int, round_ends: bool = False) -> Mesh:
     """A profile of (radius, height), outside to its right, turned about Y."""
     line = np.array(profile, np.float64)
-    normals = edge_normals(line)
+    normals = edge_normals(line, closed=bool(np.abs(line[0] - line[-1]).max() < 1e-9))
     if round_ends:
         blend = normals[:-1, 1] + normals[1:, 0]
         normals[:-1, 1] = normals[1:, 0] = blend

@@ -9,6 +9,7 @@ import numpy as np
 from automovie_mcp.engine import affine, codes, rotations, values
 from automovie_mcp.engine.affine import Floats, Vec3
 from automovie_mcp.engine.errors import EngineError, unknown
+from automovie_mcp.engine.helpful import explained
 
 Axis = str | Sequence[float]
 
@@ -41,6 +42,7 @@ class Joint:
         return rotations.transform(amounts[..., None] * np.array(self.axis))
 
 
+@explained
 def hinge(
     name: str,
     *,
@@ -54,6 +56,7 @@ def hinge(
     return _joint(name, "hinge", axis, pivot, limits, rest, extreme)
 
 
+@explained
 def slider(
     name: str,
     *,

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from automovie_mcp.engine import affine, colors, limits, rotations, values
+from automovie_mcp.engine import affine, codes, colors, limits, rotations, values
 from automovie_mcp.engine.affine import Floats, Vec3
 from automovie_mcp.engine.colors import Color
 from automovie_mcp.engine.compiled import Lighting
-from automovie_mcp.engine.errors import unknown
-from automovie_mcp.engine.performer import Helpful, Performer
+from automovie_mcp.engine.errors import EngineError, unknown
+from automovie_mcp.engine.helpful import Helpful
+from automovie_mcp.engine.performer import Performer
 from automovie_mcp.engine.targets import Spot, Target, resolve
 
 if TYPE_CHECKING:
@@ -147,6 +148,8 @@ class Light(Helpful):
     ) -> Lamp:
         """A lamp at a point, or riding on a node or a part. Strength 1 is the sun's, 1 m away."""
         limits.within(len(self._lamps) + 1, limits.LAMPS, "lamps", "use glow for the far ones")
+        if any(lamp.id == id for lamp in self._lamps):
+            raise EngineError(f"There is already a lamp {id!r}; rename one.", codes.DUPLICATE)
         spot, stage = resolve(self._stage, at), self._stage
         look = colors.linear(color), _strength(strength), values.positive(reach, "reach")
         self._lamps.append(Lamp(stage, values.name(id, "A lamp's id"), spot, *look))

@@ -12,6 +12,7 @@ from automovie_mcp.engine import affine, codes, limits, values
 from automovie_mcp.engine.affine import Floats
 from automovie_mcp.engine.compiled import CompiledModel, JointRange, Landmark, Surface
 from automovie_mcp.engine.errors import EngineError, unknown
+from automovie_mcp.engine.helpful import explained
 from automovie_mcp.engine.parts import Part, unnested
 from automovie_mcp.engine.record import Fault
 from automovie_mcp.engine.source import here
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 class Model:
     """A thing that can be staged any number of times. Its front is +Z."""
 
+    @explained
     def __init__(
         self,
         id: str,

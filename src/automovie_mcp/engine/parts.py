@@ -10,7 +10,8 @@ import numpy as np
 from automovie_mcp.engine import affine, codes, colors, geometry, rotations, values
 from automovie_mcp.engine.affine import Floats
 from automovie_mcp.engine.compiled import Material, Mesh
-from automovie_mcp.engine.errors import EngineError, unknown
+from automovie_mcp.engine.errors import EngineError
+from automovie_mcp.engine.helpful import explained
 from automovie_mcp.engine.joints import Joint
 from automovie_mcp.engine.textures import Pixels, texture_from
 
@@ -50,11 +51,13 @@ class Part:
     files: tuple[str, ...] = ()
 
 
+@explained
 def group(name: str, *children: Part | Sequence[Part], **options: Unpack[Placing]) -> Part:
     """A part that draws nothing itself: a pivot, a socket, or a parent for `children`."""
-    return replace(_placed(name, options, Placing), children=tuple(unnested(children)))
+    return replace(_placed(name, options), children=tuple(unnested(children)))
 
 
+@explained
 def merge(name: str, *pieces: Part | Sequence[Part], **options: Unpack[Placing]) -> Part:
     """One rigid part made of several pieces, whose own names are dropped."""
     merged: dict[tuple[object, ...], tuple[list[Mesh], Material]] = {}
@@ -78,12 +81,12 @@ def merge(name: str, *pieces: Part | Sequence[Part], **options: Unpack[Placing])
     for piece in unnested(pieces):
         take(piece, affine.IDENTITY)
     surfaces = tuple((geometry.joined(meshes), material) for meshes, material in merged.values())
-    return replace(_placed(name, options, Placing), surfaces=surfaces, files=tuple(read))
+    return replace(_placed(name, options), surfaces=surfaces, files=tuple(read))
 
 
 def solid(name: str, mesh: Mesh, options: Options, two_sided: bool = False) -> Part:
     """A part with one surface."""
-    part = _placed(name, options, Options)
+    part = _placed(name, options)
     if "scale" in options:
         scale = values.extent(options["scale"], "scale")
         mesh = geometry.moved(mesh, rotations.transform((0, 0, 0), scale=scale))
@@ -123,13 +126,10 @@ def unnested(items: Sequence[Any]) -> Iterator[Part]:
             )
 
 
-def _placed(name: str, options: Mapping[str, Any], allowed: type) -> Part:
+def _placed(name: str, options: Mapping[str, Any]) -> Part:
     if not isinstance(name, str) or not name.strip():
         message = f"A part's first argument is its name, such as 'body', not {values.shown(name)}."
         raise EngineError(message, codes.RANGE)
-    for key in options:
-        if key not in allowed.__annotations__:
-            raise unknown("option", key, allowed.__annotations__, name)
     given = options.get("joints", ())
     joints = [given] if isinstance(given, Joint) else values.listed(given, "joints", "[hinge(...)]")
     if not all(isinstance(joint, Joint) for joint in joints):

@@ -1,12 +1,13 @@
 """What nodes, lamps and the camera share: actions that are recorded and checked."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
 from automovie_mcp.engine import codes, values
-from automovie_mcp.engine.errors import EngineError, unknown
+from automovie_mcp.engine.errors import EngineError
+from automovie_mcp.engine.helpful import Helpful
 from automovie_mcp.engine.record import Action
 from automovie_mcp.engine.source import here
 from automovie_mcp.engine.targets import Spot
@@ -16,24 +17,6 @@ if TYPE_CHECKING:
     from automovie_mcp.engine.stage import Stage
 
 SLACK = 1e-6
-
-
-class Helpful:
-    """Answers a misspelt method with the nearest real one."""
-
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> NoReturn:
-            if name.startswith("_"):
-                raise AttributeError(name)
-            known = [each for each in dir(type(self)) if not each.startswith("_")]
-            known += [each for each in vars(self) if not each.startswith("_")]
-            owner = vars(self).get("id") or f"The {type(self).__name__.lower()}"
-            raise _NoAttribute(unknown("method", name, known, owner).message, codes.UNKNOWN)
-
-
-class _NoAttribute(EngineError, AttributeError):
-    """Also an AttributeError, so that `hasattr` works."""
 
 
 class Performer(Helpful):

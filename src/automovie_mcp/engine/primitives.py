@@ -6,19 +6,22 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from automovie_mcp.engine import codes, geometry, limits, outlines, values
+from automovie_mcp.engine import affine, codes, geometry, limits, outlines, rotations, values
 from automovie_mcp.engine.affine import Floats
 from automovie_mcp.engine.errors import EngineError
+from automovie_mcp.engine.helpful import explained
 from automovie_mcp.engine.parts import Options, Part, solid
 
 Points = Sequence[Sequence[float]]
 
 
+@explained
 def box(name: str, size: float | Sequence[float] = 1, **options: Unpack[Options]) -> Part:
     """A box of `size` (width, height, depth)."""
     return solid(name, geometry.cuboid(values.extent(size, "size")), options)
 
 
+@explained
 def sphere(
     name: str, radius: float = 0.5, *, segments: int = 24, **options: Unpack[Options]
 ) -> Part:
@@ -27,6 +30,7 @@ def sphere(
     return solid(name, geometry.rounded(radius, 2 * radius, _segments(segments)), options)
 
 
+@explained
 def cylinder(
     name: str,
     radius: float = 0.5,
@@ -42,6 +46,7 @@ def cylinder(
     return lathe(name, [(radius, 0), (top, height)], segments=segments, **options)
 
 
+@explained
 def cone(
     name: str,
     radius: float = 0.5,
@@ -54,6 +59,7 @@ def cone(
     return cylinder(name, radius, height, top=0, segments=segments, **options)
 
 
+@explained
 def capsule(
     name: str,
     radius: float = 0.25,
@@ -70,6 +76,7 @@ def capsule(
     return solid(name, geometry.rounded(radius, height, _segments(segments)), options)
 
 
+@explained
 def lathe(name: str, profile: Points, *, segments: int = 24, **options: Unpack[Options]) -> Part:
     """A profile of (radius, height) points, turned about Y and closed at both ends.
 
@@ -88,10 +95,12 @@ def lathe(name: str, profile: Points, *, segments: int = 24, **options: Unpack[O
     points = tuple(map(tuple, line[:: 1 if area > 0 else -1].tolist()))
     mesh = geometry.revolved(points, _segments(segments))
     if segments <= 6:  # So few sides are meant as a prism or a pyramid, with flat faces.
-        mesh = geometry.shaded(mesh.vertices.astype(np.float64), mesh.triangles, uvs=mesh.uvs)
+        square = rotations.transform((0, 0, 0), (0, 0 if segments % 2 else 180 / segments, 0))
+        mesh = geometry.shaded(affine.apply(square, mesh.vertices), mesh.triangles, uvs=mesh.uvs)
     return solid(name, mesh, options)
 
 
+@explained
 def extrusion(
     name: str,
     outline: Points,
@@ -115,6 +124,7 @@ def extrusion(
     return solid(name, geometry.moved(upright, lay), options)
 
 
+@explained
 def mesh(
     name: str,
     vertices: ArrayLike,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from automovie_mcp.engine import limits, values
 from automovie_mcp.engine.errors import EngineError
+from automovie_mcp.engine.helpful import explained
 from automovie_mcp.engine.record import Contract
 from automovie_mcp.engine.source import here
 
@@ -26,6 +27,7 @@ class Shot:
         self.function(stage)
 
 
+@explained
 def shot(
     *,
     scene: str,

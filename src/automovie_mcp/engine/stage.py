@@ -16,9 +16,9 @@ from automovie_mcp.engine.crowd import Crowd, slots_of
 from automovie_mcp.engine.errors import EngineError, choices, unknown
 from automovie_mcp.engine.formations import Slot
 from automovie_mcp.engine.ground import ground_model
+from automovie_mcp.engine.helpful import Helpful
 from automovie_mcp.engine.light import Light
 from automovie_mcp.engine.model import Model
-from automovie_mcp.engine.performer import Helpful
 from automovie_mcp.engine.record import Contract, Fault, Record, Source
 from automovie_mcp.engine.sets import Mark, SetDocument
 from automovie_mcp.engine.source import here

@@ -11,6 +11,7 @@ from automovie_mcp.engine import affine, codes, colors, geometry, limits, rotati
 from automovie_mcp.engine.affine import Floats
 from automovie_mcp.engine.compiled import Material, Mesh
 from automovie_mcp.engine.errors import unknown
+from automovie_mcp.engine.helpful import explained
 from automovie_mcp.engine.importing import gltf, obj, stl
 from automovie_mcp.engine.importing.scene import Item, Patch, Reading
 from automovie_mcp.engine.joints import Joint
@@ -22,6 +23,7 @@ from automovie_mcp.engine.source import calling_root
 _READERS = {".glb": gltf.read, ".gltf": gltf.read, ".obj": obj.read, ".stl": stl.read}
 
 
+@explained
 def load_model(
     id: str,
     path: str | Path,
