@@ -1,0 +1,156 @@
+import numpy as np
+import pytest
+from measuring import CRATE, WALL, codes, measure
+
+from automovie_mcp.engine import Model, box, figure, grid, sphere
+from automovie_mcp.production.measure.rays import Solid
+
+PERSON = figure("person")
+ROOM = Model(
+    "room",
+    box("floor", size=(20, 0.1, 20), at=(0, -0.1, 0)),
+    box("back", size=(20, 3, 0.1), at=(0, 0, -10)),
+    box("ceiling", size=(20, 0.1, 20), at=(0, 3, 0)),
+)
+
+
+def only(measured, code):
+    assert codes(measured) == [code]
+    assert measured.findings[0].severity == "warning"
+    return measured.findings[0].message
+
+
+def test_a_walk_plants_its_feet_and_a_glide_does_not():
+    def crossing(verb):
+        return measure(lambda s: getattr(s.add("p", PERSON), verb)((2, 0, 0), start=0, end=2))
+
+    assert codes(crossing("walk_to")) == []
+    assert "slides 200 cm" in only(crossing("move_to"), "shot-foot-slides")
+
+
+def test_a_rider_does_not_slide_or_float():
+    def staging(stage):
+        cart = stage.add("cart", CRATE)
+        cart.move_to((3, 0, 0))
+        stage.add("rider", PERSON, at=(0, 1, 0)).attach(cart)
+
+    assert codes(measure(staging)) == []
+
+
+def stack(*heights):
+    return measure(
+        lambda stage: [stage.add(f"c{n}", CRATE, at=(0, y, 0)) for n, y in enumerate(heights)]
+    )
+
+
+def test_floating_is_measured_to_the_support():
+    assert codes(stack(0.02, 1.02, 2.02)) == []
+    assert "c1 floats 0.30 m above c0" in only(stack(0, 1.3), "shot-node-floats")
+    assert "c0 floats 0.50 m above the ground" in only(stack(0.5, 1.5), "shot-node-floats")
+
+
+def test_a_thing_on_a_wall_or_in_flight_does_not_float():
+    def staging(stage):
+        stage.add("wall", WALL)
+        stage.add("sign", CRATE, at=(0, 1.5, 0.53))
+        stage.add("bird", CRATE, at=(-4, 3, 2)).move_to((4, 3, 2), ease="linear")
+
+    assert codes(measure(staging)) == []
+
+
+def test_sinking():
+    assert codes(stack(-0.02)) == []
+    assert "0.20 m into the ground" in only(stack(-0.2), "shot-node-sinks")
+
+
+def test_a_room_with_a_floor_below_zero_holds_the_camera_and_a_walker():
+    def staging(stage):
+        stage.add("room", ROOM)
+        stage.add("p", PERSON).walk_to((2, 0, 0), start=0, end=2)
+
+    assert codes(measure(staging, subjects=["p"])) == []
+
+
+@pytest.mark.parametrize(("x", "found"), [(0, True), (2.4, False)])
+def test_running_through_a_thin_wall(x, found):
+    def staging(stage):
+        stage.add("wall", WALL)
+        stage.add("p", PERSON, at=(x, 0, -3)).run_to((x, 0, 3), start=0, end=2)
+
+    if found:
+        assert "p passes through wall.slab" in only(measure(staging), "shot-bodies-intersect")
+    else:
+        assert codes(measure(staging)) == []
+
+
+@pytest.mark.parametrize(("z", "found"), [(0.1, ["shot-bodies-intersect"]), (0.55, [])])
+def test_two_figures_passing(z, found):
+    def staging(stage):
+        stage.add("a", PERSON, at=(-1, 0, 0), turn=90).walk_to((1, 0, 0), start=0, end=2)
+        stage.add("b", PERSON, at=(1, 0, z), turn=-90).walk_to((-1, 0, z), start=0, end=2)
+
+    assert codes(measure(staging)) == found
+
+
+def test_a_figure_inside_a_solid():
+    def staging(stage):
+        stage.add("block", CRATE, scale=3)
+        stage.add("p", PERSON)
+
+    assert "at 0.0 s" in only(measure(staging), "shot-bodies-intersect")
+
+
+def test_still_scenery_may_overlap_but_subjects_may_not():
+    def staging(stage):
+        stage.add("a", CRATE)
+        stage.add("b", CRATE, at=(0.4, 0, 0))
+
+    assert codes(measure(staging)) == []
+    assert codes(measure(staging, subjects=["a", "b"])) == ["shot-bodies-intersect"]
+
+
+def test_a_crowd_is_told_of_once():
+    def staging(stage):
+        stage.add("wall", WALL, at=(0, 0, 2.5))
+        stage.crowd("band", PERSON, grid(3, 3, spacing=0.9)).walk_to((0, 0, 2.4), start=0, end=2)
+
+    only(measure(staging), "shot-bodies-intersect")
+
+
+def test_the_camera_inside_beside_through_and_under():
+    def block(stage):
+        stage.add("block", CRATE, at=(0, 0, 8), scale=2)
+
+    def push(stage):
+        stage.add("wall", WALL, at=(0, 0, 4))
+        stage.camera.move_to((0, 1.6, 1), start=0, end=2)
+
+    assert "inside block.body" in only(measure(block), "shot-camera-inside")
+    assert codes(measure(block, camera=(1.1, 1.6, 8))) == []
+    assert "inside wall.slab" in only(measure(push), "shot-camera-inside")
+    assert "underground" in only(measure(block, camera=(4, -1, 8)), "shot-camera-inside")
+
+
+def test_a_waiver_silences_its_warning_and_must_be_needed():
+    def balloon(height):
+        def staging(stage):
+            stage.add("balloon", CRATE, at=(0, height, 0))
+            stage.waive("shot-node-floats", "It is a balloon.")
+
+        return measure(staging)
+
+    assert codes(balloon(2)) == []
+    only(balloon(0), "shot-waiver-unused")
+
+
+def test_rays_agree_with_a_sphere_however_they_are_split():
+    (surface,) = Model("ball", sphere("skin", radius=1, segments=64)).compiled.surfaces
+    solid = Solid(surface.mesh)
+    centre = (solid.low + solid.high) / 2
+    ways = np.random.default_rng(1).normal(size=(2000, 3))
+    ways /= np.linalg.norm(ways, axis=1, keepdims=True)
+    along, back = solid.hits(centre + 4 * ways, centre + 0 * ways)
+    assert along == pytest.approx(0.75, abs=0.002)
+    assert not back.any()
+    assert solid.contains(centre)
+    assert not solid.contains(centre + 0.9)
