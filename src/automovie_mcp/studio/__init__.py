@@ -1,1 +1,1 @@
-"""A person and an agent on the same set."""
+"""The studio: one set, dressed by a person in a browser and by agents over MCP."""

@@ -1,0 +1,37 @@
+"""Sets as values: putting entries in, taking them out, and replaying one set's edits on another.
+
+A node's key is its id. A camera mark's is `mark:` and its id, since the two may share an id.
+"""
+
+from collections.abc import Mapping
+
+from automovie_mcp.engine.sets import Mark, Placement, SetDocument
+
+Entry = Placement | Mark
+Changes = Mapping[str, Entry | None]
+"""The new entry for each key, or None for one that is removed."""
+
+MARK = "mark:"
+
+
+def key(entry: Entry) -> str:
+    return MARK + entry.id if isinstance(entry, Mark) else entry.id
+
+
+def entries(content: SetDocument) -> dict[str, Entry]:
+    everything: tuple[Entry, ...] = (*content.nodes, *content.marks)
+    return {key(entry): entry for entry in everything}
+
+
+def between(before: SetDocument, after: SetDocument) -> Changes:
+    old, new = entries(before), entries(after)
+    return {name: new.get(name) for name in old | new if old.get(name) != new.get(name)}
+
+
+def applied(content: SetDocument, changes: Changes) -> SetDocument:
+    """Entries keep their order, and new ones go last, so that the file's diff stays small."""
+    merged = {**entries(content), **changes}.values()
+    return SetDocument(
+        tuple(entry for entry in merged if isinstance(entry, Placement)),
+        tuple(entry for entry in merged if isinstance(entry, Mark)),
+    )

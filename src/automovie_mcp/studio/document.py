@@ -1,0 +1,71 @@
+"""One open set: its content in memory, and what its file held when it was last read or written."""
+
+from hashlib import file_digest, sha256
+from pathlib import Path
+
+from automovie_mcp.engine.sets import SetDocument, dump_set, read_set
+from automovie_mcp.framework.errors import NextCall
+from automovie_mcp.framework.files import write_atomic
+from automovie_mcp.studio.errors import engine_rules, file_access, refuse
+from automovie_mcp.studio.history import History
+
+
+class Document:
+    """A file that doesn't exist opens as an empty set. `path` is what callers name it by."""
+
+    def __init__(self, file: Path, path: str) -> None:
+        self.file = file
+        self.path = path
+        with file_access("read", path), engine_rules("set_invalid"):
+            # Stamped first: a write between the two reads is then seen as a change.
+            self._stamp = _stamp(file)
+            self.saved = read_set(file, path) if self._stamp else SetDocument()
+        self.history = History(self.saved)
+        self.versions = {self._stamp: self.saved}
+        """What the file has held, by its SHA-256, which is how a compiled shot names it."""
+
+    @property
+    def content(self) -> SetDocument:
+        return self.history.value
+
+    @property
+    def unsaved(self) -> bool:
+        return self.content != self.saved
+
+    @property
+    def exists(self) -> bool:
+        return self._stamp is not None
+
+    def changed_on_disk(self) -> bool:
+        try:
+            return _stamp(self.file) != self._stamp
+        except OSError:
+            return True
+
+    def save(self, file: Path, path: str) -> None:
+        """Write to its own file, or to a new one that then becomes its own."""
+        if file == self.file and self.changed_on_disk():
+            raise refuse(
+                "set_changed_on_disk",
+                f"{path} has changed on disk since it was opened, so nothing was written. To "
+                'merge, open it again with unsaved="keep", recover what was kept, and save. Or '
+                "save under another path.",
+                NextCall("project_open", {"path": path, "unsaved": "keep"}),
+            )
+        if file != self.file and file.exists():
+            raise refuse("file_exists", f"{path} exists already. Save under another path.")
+        if file != self.file or self.unsaved or not self.exists:
+            data = dump_set(self.content).encode()
+            with file_access("write", path):
+                write_atomic(file, data)
+            self.file, self.path, self.saved = file, path, self.content
+            self._stamp = sha256(data).hexdigest()
+            self.versions[self._stamp] = self.saved
+
+
+def _stamp(file: Path) -> str | None:
+    try:
+        with file.open("rb") as stream:
+            return file_digest(stream, "sha256").hexdigest()
+    except FileNotFoundError:
+        return None

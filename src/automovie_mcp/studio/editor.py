@@ -1,0 +1,186 @@
+"""Every command that changes the set, or which set is open. Only these move the revision."""
+
+from dataclasses import replace
+from itertools import count
+from typing import Literal
+
+from automovie_mcp.engine.sets import Mark, Placement
+from automovie_mcp.framework.errors import NextCall, listing
+from automovie_mcp.studio import changes, wire
+from automovie_mcp.studio.camera import Camera
+from automovie_mcp.studio.changes import MARK, Changes, Entry
+from automovie_mcp.studio.document import Document
+from automovie_mcp.studio.errors import engine_rules, file_access, refuse, unknown
+from automovie_mcp.studio.library import Library
+from automovie_mcp.studio.paths import Paths
+from automovie_mcp.studio.private import PrivateFolder
+from automovie_mcp.studio.recovery import Recovery
+from automovie_mcp.studio.wire import Point
+
+WhenUnsaved = Literal["refuse", "keep", "discard"]
+
+
+class Editor:
+    def __init__(self, paths: Paths, library: Library) -> None:
+        self._paths = paths
+        self._library = library
+        self.private = PrivateFolder(paths.production.root)
+        self.recovery = Recovery(self.private, paths.workspace.root)
+        self.document = Document(*paths.set_file(paths.first_set))
+        self.revision = 0
+
+    def inspect(self) -> wire.Contents:
+        document = self.document
+        nodes = [wire.Node.of(node) for node in document.content.nodes]
+        marks = [wire.CameraMark.of(mark) for mark in document.content.marks]
+        return wire.Contents(document.path, document.unsaved, nodes, marks, self._paths.sets())
+
+    def offers(self) -> list[wire.Offer]:
+        offers = self.recovery.offers().items()
+        return [wire.Offer(id, left.path, left.time, len(left.changes)) for id, left in offers]
+
+    def open(self, path: str, unsaved: WhenUnsaved, create: bool) -> wire.Opened:
+        opening, closing = Document(*self._paths.set_file(path)), self.document
+        if not (opening.exists or create or opening.file == closing.file):
+            sets = listing(self._paths.sets()) or "none"
+            message = f"There is no {opening.path}. Sets: {sets}. Pass create=true to start one."
+            raise refuse("set_unknown", message)
+        if closing.unsaved and unsaved == "refuse":
+            raise refuse(
+                "unsaved_edits",
+                f'{closing.path} has unsaved edits. Save them, or pass unsaved="keep" to set them '
+                'aside for project_recover, or unsaved="discard" to drop them.',
+                NextCall("project_save", {}),
+            )
+        with file_access("write", "a recovery file"):
+            kept = self.recovery.set_aside() if unsaved == "keep" else None
+        self.document = opening
+        self._advance()
+        merging = kept and opening.file == closing.file
+        owed = [NextCall("project_recover", {"id": kept})] if merging else []
+        return wire.Opened(opening.path, self.offers(), kept, owed)
+
+    def save(self, path: str | None) -> wire.Saved:
+        file, name = self._paths.set_file(self.document.path if path is None else path)
+        # Held from the check to the write, so that of two studios saving at once one is refused.
+        with file_access("write", name), self.private.lock("save", timeout=10):
+            self.document.save(file, name)
+        self.recovery.follow(self.document)
+        return wire.Saved(name)
+
+    def recover(self, id: str, discard: bool) -> wire.Changed:
+        left = self.recovery.find(id)
+        if not discard:
+            if left.path != self.document.path:
+                raise refuse(
+                    "recovery_of_another_set",
+                    f"Those edits are to {left.path}. Open that set first.",
+                    NextCall("project_open", {"path": left.path, "create": True}),
+                )
+            self._edit("recover unsaved edits", left.changes)
+        with file_access("replace", "the recovery file"):
+            self.recovery.write()
+            self.recovery.forget(id)
+        return self._changed("discard recovered edits" if discard else "recover unsaved edits")
+
+    def place(self, prefab: str, id: str | None, at: Point, turn: float, scale: float) -> wire.Node:
+        self._library.asset(prefab)
+        if id in changes.entries(self.document.content):
+            message = f"The set already has {id!r}. Choose another id, or move it with scene_move."
+            raise refuse("id_taken", message)
+        with engine_rules():
+            # Numbered even when it is the first: a shot may stage the model under its bare name.
+            node = Placement(
+                self._free(prefab) if id is None else id, prefab, at.vector, turn, scale
+            )
+        self._edit(f"place {node.id}", {node.id: node})
+        return wire.Node.of(node)
+
+    def move(
+        self,
+        id: str,
+        at: Point | None,
+        turn: float | None,
+        scale: float | None,
+        gesture: str | None,
+    ) -> wire.Node:
+        node = self.find(id)
+        if not isinstance(node, Placement):
+            raise refuse("invalid_arguments", f"{id} is a camera mark; move it with scene_mark.")
+        if at is None and turn is None and scale is None:
+            raise refuse("invalid_arguments", "Give at least one of at, turn and scale.")
+        with engine_rules():
+            moved = replace(
+                node,
+                at=at.vector if at else node.at,
+                turn=node.turn if turn is None else turn,
+                scale=node.scale if scale is None else scale,
+            )
+        verb = "move" if at else "scale" if turn is None else "turn"
+        self._edit(f"{verb} {id}", {id: moved}, gesture)
+        return wire.Node.of(moved)
+
+    def mark(
+        self,
+        id: str | None,
+        at: Point | None,
+        look_at: Point | None,
+        fov: float | None,
+        view: Camera,
+    ) -> wire.CameraMark:
+        name = (self._free(f"{MARK}view") if id is None else id).removeprefix(MARK)
+        old = changes.entries(self.document.content).get(MARK + name)
+        base = old if isinstance(old, Mark) and (at or look_at or fov) else view
+        with engine_rules():
+            mark = Mark(
+                name,
+                (at or Point.of(base.at)).vector,
+                (look_at or Point.of(base.look_at)).vector,
+                fov or round(base.fov, 2),
+            )
+        self._edit(f"mark {name}", {MARK + name: mark})
+        return wire.CameraMark.of(mark)
+
+    def remove(self, id: str) -> wire.Changed:
+        name = changes.key(self.find(id))
+        self._edit(f"remove {name}", {name: None})
+        return self._changed(f"remove {name}")
+
+    def undo(self) -> wire.Changed:
+        if not self.document.history.done:
+            raise refuse("nothing_to_undo", "There is nothing to undo.")
+        step = self.document.history.undo()
+        self._advance()
+        return self._changed(f"undo {step.label}")
+
+    def redo(self) -> wire.Changed:
+        if not self.document.history.undone:
+            raise refuse("nothing_to_redo", "There is nothing to redo.")
+        step = self.document.history.redo()
+        self._advance()
+        return self._changed(f"redo {step.label}")
+
+    def find(self, id: str) -> Entry:
+        """A node, or a mark, whose prefix may be left off."""
+        entries = changes.entries(self.document.content)
+        if found := entries.get(id) or entries.get(MARK + id):
+            return found
+        raise unknown("node", id, entries)
+
+    def _free(self, stem: str) -> str:
+        taken = changes.entries(self.document.content)
+        return next(name for n in count(1) if (name := f"{stem[:56]}-{n}") not in taken)
+
+    def _edit(self, label: str, edits: Changes, gesture: str | None = None) -> None:
+        with engine_rules():
+            content = changes.applied(self.document.content, edits)
+        self.document.history.change(label, content, gesture)
+        self._advance()
+
+    def _advance(self) -> None:
+        # An edit that changes nothing counts too, so two with one expected revision never both win.
+        self.revision += 1
+        self.recovery.follow(self.document)
+
+    def _changed(self, action: str) -> wire.Changed:
+        return wire.Changed(action, self.document.unsaved)

@@ -1,0 +1,93 @@
+"""The compiled production as the studio sees it: always the last good output, read as data."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from automovie_mcp.framework.diagnostics import Diagnostic
+from automovie_mcp.framework.errors import Refusal, unknown
+from automovie_mcp.production.config import Config
+from automovie_mcp.production.entries import Asset, Shot
+from automovie_mcp.production.project import Project
+from automovie_mcp.production.store import Store
+from automovie_mcp.studio import wire
+from automovie_mcp.studio.errors import refuse
+
+if TYPE_CHECKING:
+    from automovie_mcp.engine.compiled import CompiledModel
+
+
+@dataclass(frozen=True)
+class Edition:
+    """What one compile left."""
+
+    token: str | None
+    shots: dict[str, Shot | None]
+    """In the cut's order, then the rest. None for a shot that has never built."""
+    failed: frozenset[str] = frozenset()
+    """The shots that did not build this time."""
+    findings: tuple[Diagnostic, ...] = ()
+    models: dict[str, "CompiledModel"] = field(default_factory=dict)
+    """By digest, as they are first drawn."""
+
+
+class Library:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.store = Store(project)
+        self._edition = Edition(None, {})
+        self._config: Config | None = None
+
+    @property
+    def config(self) -> Config:
+        """`automovie.toml`, or what it last was while it has a mistake."""
+        try:
+            self._config = self.store.config
+        except Refusal:
+            if self._config is None:
+                raise
+        return self._config
+
+    @property
+    def edition(self) -> Edition:
+        """Empty while there is no compiled output."""
+        if (token := self.store.token()) != self._edition.token:
+            try:
+                summary = self.store.summary(fresh=False)
+                shots = {name: self._last_good(name) for name in summary.shots}
+                failed = frozenset(name for name in shots if not self.store.entry(name).built)
+                self._edition = Edition(token, shots, failed, summary.findings)
+            except Refusal:
+                self._edition = Edition(None, {})
+        return self._edition
+
+    @property
+    def assets(self) -> dict[str, Asset]:
+        """Refuses, with the command to run, while there is no compiled output."""
+        return self.store.summary(fresh=False).assets
+
+    def asset(self, prefab: str) -> Asset:
+        if prefab not in self.assets:
+            way_out = f"If you have just written it, run `{self.project.command('compile')}`."
+            raise refuse("prefab_unknown", f"{unknown('prefab', prefab, self.assets)} {way_out}")
+        return self.assets[prefab]
+
+    def model(self, asset: Asset) -> "CompiledModel":
+        models = self.edition.models
+        if asset.digest not in models:
+            models[asset.digest] = self.store.model(asset)
+        return models[asset.digest]
+
+    def prefabs(self) -> wire.Prefabs:
+        found = []
+        for name, asset in sorted(self.assets.items()):
+            model = self.model(asset)
+            low, high = model.bounds(model.poses["rest"])
+            size = wire.Point(*(round(side, 2) for side in (high - low).tolist()))
+            found.append(wire.Prefab(name, size, asset.rigged))
+        return wire.Prefabs(found)
+
+    def _last_good(self, name: str) -> Shot | None:
+        try:
+            return self.store.shot(name, fresh=False)
+        except Refusal:
+            return None

@@ -1,0 +1,1 @@
+"""The live studio: the page's server, round the same controller that runs headless."""

@@ -1,0 +1,66 @@
+"""Whether agents may connect, and how they do."""
+
+import logging
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+from automovie_mcp.framework.errors import Refusal
+from automovie_mcp.framework.serving.clients import Launch, configuration, launcher
+from automovie_mcp.framework.serving.live import LiveHost
+from automovie_mcp.studio.controller import Studio
+from automovie_mcp.studio.errors import file_access
+
+SESSION = "session.json"
+CHOICE = "automation-on"
+"""An empty file that remembers the page's switch for this folder."""
+
+
+class Automation:
+    """With a `file`, it is on from the start. Without one, it is as the person last left it."""
+
+    def __init__(self, studio: Studio, host: LiveHost, file: Path | None) -> None:
+        self._host = host
+        self._private = studio.editor.private
+        self._asked = file is not None
+        self.file = studio.paths.workspace.resolve(file or self._private.path / SESSION)
+        self._name = studio.paths.workspace.relative(self.file)
+        # Neither holds a token, so a client can keep them from one run to the next.
+        launch = Launch.of_bridge(self.file)
+        join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+        self.command = join([*launcher(), *launch.arguments])
+        self._config = configuration(launch, "claude")
+
+    @property
+    def on(self) -> bool:
+        return self._host.session is not None
+
+    def start(self) -> None:
+        if self._asked:
+            self._host.open_session(self.file)
+        elif (self._private.path / CHOICE).exists():
+            try:
+                self.turn(on=True)
+            except Refusal as refusal:
+                logging.getLogger("automovie_mcp").warning("Automation is off. %s", refusal)
+
+    def turn(self, *, on: bool) -> None:
+        if not on:
+            self._host.close_session()
+        with file_access("write", f"{self._private.path.name}/{CHOICE}"):
+            choice = self._private.prepare(CHOICE)
+            if not on:
+                choice.unlink(missing_ok=True)
+            elif not self.on:
+                self._host.open_session(self.file)
+                choice.touch()
+
+    def report(self) -> dict[str, object]:
+        return {
+            "on": self.on,
+            "url": self._host.url,
+            "file": self._name,
+            "command": self.command,
+            "config": self._config,
+        }

@@ -1,0 +1,61 @@
+"""Compiles the production in the background, whenever a source file changes."""
+
+import threading
+from collections.abc import Callable
+
+from automovie_mcp.framework.diagnostics import Diagnostic
+from automovie_mcp.framework.errors import as_refusal
+from automovie_mcp.production.compiler.run import compile_production
+from automovie_mcp.production.compiler.watch import changes
+from automovie_mcp.studio.library import Library
+
+
+class Builder:
+    """`changed` is called, on another thread, when a compile begins and when it ends."""
+
+    def __init__(self, library: Library, changed: Callable[[], object]) -> None:
+        self._library = library
+        self._changed = changed
+        self._stop = threading.Event()
+        self._due = threading.Event()
+        self._watcher = threading.Thread(target=self._watch, name="watch", daemon=True)
+        self.busy = False
+        self.trouble: list[Diagnostic] = []
+        """What stopped the last compile before it could store its findings."""
+
+    def compile(self) -> None:
+        self.busy = True
+        self._changed()
+        try:
+            findings = compile_production(self._library.project).findings
+            self.trouble = [
+                found for found in findings if found not in self._library.edition.findings
+            ]
+        except OSError as error:
+            self.trouble = [Diagnostic("file-error", "error", str(error), "", 0)]
+        except Exception as error:
+            refusal = as_refusal(error, "The compile")
+            self.trouble = [Diagnostic(refusal.code, "error", refusal.message, "", 0)]
+        self.busy = False
+        self._changed()
+
+    def start(self) -> None:
+        self._due.set()
+        self._watcher.start()
+        threading.Thread(target=self._work, name="compile", daemon=True).start()
+
+    def stop(self) -> None:
+        self._stop.set()
+        if self._watcher.is_alive():
+            self._watcher.join(2)  # Its native code must not be running as Python exits.
+
+    def _watch(self) -> None:
+        for _ in changes(self._library.project, self._stop):
+            self._due.set()
+
+    def _work(self) -> None:
+        while not self._stop.is_set():
+            deleted = self._library.store.token() is None and not self.trouble
+            if (deleted or self._due.wait(1)) and not self._stop.is_set():
+                self._due.clear()
+                self.compile()

@@ -1,0 +1,98 @@
+"""The stream that keeps every open page up to date: one line of JSON for each change."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
+
+from pydantic_core import to_json
+
+from automovie_mcp.framework.errors import Refusal
+from automovie_mcp.framework.serving.host import CallEvent, Host
+from automovie_mcp.production.review.ledger import Ledger
+from automovie_mcp.studio.controller import Studio
+from automovie_mcp.studio.live import topics
+from automovie_mcp.studio.live.activity import Activity
+from automovie_mcp.studio.live.topics import Topics
+
+POLL = 1.0
+
+
+class Feed:
+    """`extra` gives the topics that belong to the server, and not to the controller."""
+
+    def __init__(self, studio: Studio, host: Host, extra: Callable[[], Topics]) -> None:
+        self._studio = studio
+        self._host = host
+        self._extra = extra
+        self._activity = Activity()
+        self._pages: dict[asyncio.Event, asyncio.AbstractEventLoop] = {}
+        self._disk: Topics = {}
+        self._disk_time = -POLL
+        self._ledger = Ledger(studio.library.store)
+        self._reviews: Topics = {}
+        self._reviewing: asyncio.Task[None] | None = None
+        host.observers.append(self._observe)
+
+    def refresh(self) -> None:
+        """Look at the disk again, and tell the pages. Any thread."""
+        self._disk_time = -POLL
+        self._wake()
+
+    async def stream(self) -> AsyncIterator[bytes]:
+        woken, serial = asyncio.Event(), 0
+        sent: Topics = {}
+        self._pages[woken] = asyncio.get_running_loop()
+        commands = topics.of_catalog(self._host.catalog)
+        try:
+            while True:
+                woken.clear()
+                self._poll_reviews()
+                state = await self._host.run_sync(self._gather) | self._reviews | commands
+                news = {k: v for k, v in state.items() if k not in sent or sent[k] != v}
+                if lines := self._activity.since(serial):
+                    news["activity"], serial = lines, self._activity.serial
+                sent = state
+                if news:
+                    yield to_json(news) + b"\n"
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(woken.wait(), POLL)
+        finally:
+            del self._pages[woken]
+            if not self._pages:
+                self._studio.viewport.size = None
+
+    def _observe(self, event: CallEvent) -> None:
+        self._activity.note(event)
+        if event.tool.startswith("project_"):
+            self._disk_time = -POLL
+        self._wake()
+
+    def _wake(self) -> None:
+        for woken, loop in list(self._pages.items()):
+            with suppress(RuntimeError):  # The loop has closed.
+                loop.call_soon_threadsafe(woken.set)
+
+    def _gather(self) -> Topics:
+        if time.monotonic() - self._disk_time >= POLL:
+            self._disk_time = time.monotonic()
+            with suppress(Refusal):  # Output that is being replaced: the next look finds it.
+                self._disk = topics.of_disk(self._studio)
+        return self._disk | topics.of_memory(self._studio) | self._extra()
+
+    def _poll_reviews(self) -> None:
+        """Review states cost more than the rest, so they are found aside, and less often."""
+
+        async def look() -> None:
+            started = time.monotonic()
+            try:
+                reviews = await asyncio.to_thread(topics.reviews, self._ledger)
+            except Refusal:
+                reviews = self._reviews.get("reviews", [])
+            if self._reviews != {"reviews": reviews}:
+                self._reviews = {"reviews": reviews}
+                self._wake()
+            await asyncio.sleep(max(POLL, 20 * (time.monotonic() - started)))
+
+        if self._reviewing is None or self._reviewing.done():
+            self._reviewing = asyncio.create_task(look())

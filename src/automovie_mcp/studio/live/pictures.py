@@ -1,0 +1,116 @@
+"""The page's pictures. The controller's thread says what is showing, and another draws it."""
+
+import asyncio
+import io
+import json
+from typing import Annotated, Any
+
+from PIL import Image
+from pydantic import BaseModel, Field
+from pydantic_core import to_jsonable_python
+from starlette.responses import Response
+
+from automovie_mcp import render
+from automovie_mcp.engine import affine
+from automovie_mcp.engine.sets import Placement
+from automovie_mcp.framework.serving.host import Host
+from automovie_mcp.studio import changes, wire
+from automovie_mcp.studio.controller import Studio
+from automovie_mcp.studio.live import topics
+from automovie_mcp.studio.scene import Scene
+from automovie_mcp.studio.wire import Point
+
+THUMBNAIL = 128
+
+Side = Annotated[int, Field(ge=16, le=render.MAX_SIDE)]
+
+
+class FrameOrder(BaseModel):
+    width: Side
+    height: Side
+    draft: bool
+    pane: tuple[Side, Side]
+    """The viewport's size on the page, which a draft may be smaller than."""
+
+
+class PickOrder(BaseModel, allow_inf_nan=False):
+    x: float
+    y: float
+    aspect: Annotated[float, Field(gt=0)]
+
+
+class ThumbnailOrder(BaseModel):
+    prefab: str
+
+
+class Pictures:
+    def __init__(self, studio: Studio, host: Host) -> None:
+        self._studio = studio
+        self._host = host
+        self._renderer = render.Rasterizer()
+
+    async def frame(self, order: FrameOrder) -> Response:
+        viewport = self._studio.viewport
+
+        def showing() -> tuple[Scene, render.Pass, dict[str, Any]]:
+            viewport.size = order.pane
+            scene = viewport.scene()
+            return scene, viewport.look.pass_, self._about(scene)
+
+        def draw() -> Response:
+            lit = [about["selection"]] if about["box"] else []
+            size = order.width, order.height
+            pixels = self._renderer.render(scene.snapshot, *size, pass_, highlight=lit).pixels
+            headers = {"X-Frame": json.dumps(to_jsonable_python(about))}
+            if not order.draft:
+                return Response(render.encode_png(pixels), headers=headers, media_type="image/png")
+            jpeg = io.BytesIO()
+            Image.fromarray(pixels).save(jpeg, "JPEG", quality=88)
+            return Response(jpeg.getvalue(), headers=headers, media_type="image/jpeg")
+
+        scene, pass_, about = await self._host.run_sync(showing)
+        return await asyncio.to_thread(draw)
+
+    async def pick(self, order: PickOrder) -> dict[str, Any]:
+        studio = self._studio
+        scene, content = await self._host.run_sync(
+            lambda: (studio.viewport.scene(), studio.editor.document.content)
+        )
+        hit = await asyncio.to_thread(scene.pick, order.aspect, order.x, order.y)
+        if hit is None:
+            return {"id": None}
+        entry = changes.entries(content).get(hit.node)
+        node = wire.Node.of(entry) if isinstance(entry, Placement) else None
+        return {"id": hit.node, "point": Point.of(affine.vec3(hit.point)), "node": node}
+
+    async def thumbnail(self, order: ThumbnailOrder) -> Response:
+        viewport = self._studio.viewport
+        scene = await self._host.run_sync(lambda: viewport.scenery.portrait(order.prefab))
+        drawn = await asyncio.to_thread(self._renderer.render, scene.snapshot, THUMBNAIL, THUMBNAIL)
+        return Response(render.encode_png(drawn.pixels), media_type="image/png")
+
+    def _about(self, scene: Scene) -> dict[str, Any]:
+        """All that the page needs to draw over this very picture, and to aim at it."""
+        studio, camera = self._studio, scene.camera
+        selection = studio.viewport.selection
+        entry = changes.entries(studio.editor.document.content).get(selection or "")
+        box: dict[str, Any] | None = None
+        if selection in scene.take.by_id:
+            box = {"corners": [Point.of(affine.vec3(c)) for c in scene.corners(selection)]}
+            if isinstance(entry, Placement):
+                box |= {"at": Point.of(scene.origin(selection)), "turn": entry.turn}
+        return {
+            "revision": studio.revision,
+            "picture": topics.picture(studio),
+            "camera": {
+                "at": Point.of(camera.at),
+                "look_at": Point.of(camera.look_at),
+                "fov": camera.fov,
+            },
+            "shot": scene.shot,
+            "index": scene.index,
+            "through_shot": scene.own_view,
+            "selection": selection,
+            "box": box,
+            "note": scene.note,
+        }

@@ -1,0 +1,172 @@
+"""The live studio's one port: the page behind its own token, and `/mcp` behind the session's."""
+
+import os
+import threading
+import webbrowser
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import to_json
+from starlette.middleware import Middleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import PlainTextResponse, Response, StreamingResponse
+from starlette.routing import BaseRoute, Route
+
+from automovie_mcp import render
+from automovie_mcp.framework.errors import Refusal, UnknownTool
+from automovie_mcp.framework.files import write_atomic
+from automovie_mcp.framework.serving.guard import TokenGuard, new_token
+from automovie_mcp.framework.serving.host import Host
+from automovie_mcp.framework.serving.live import LiveHost
+from automovie_mcp.studio.controller import Studio
+from automovie_mcp.studio.live.activity import PAGE
+from automovie_mcp.studio.live.automation import Automation
+from automovie_mcp.studio.live.builder import Builder
+from automovie_mcp.studio.live.feed import Feed
+from automovie_mcp.studio.live.pictures import FrameOrder, PickOrder, Pictures, ThumbnailOrder
+from automovie_mcp.studio.live.topics import Topics
+
+Order = TypeVar("Order", bound=BaseModel)
+
+FILES = Path(__file__).parents[1] / "page"
+TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
+HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+REQUEST_BYTES = 2**20
+
+
+class Call(BaseModel):
+    name: str
+    arguments: dict[str, Any]
+
+
+class Switch(BaseModel):
+    on: bool
+
+
+class LiveStudio:
+    """Make it, and run it, on the thread that made the controller.
+
+    Attributes:
+        url: The page, with its token. Whoever has it can do all that the person can.
+    """
+
+    def __init__(self, studio: Studio, session: Path | None = None, port: int = 0) -> None:
+        studio.viewport.live = True
+        self.studio = studio
+        self._token = new_token()
+        self._host = Host(studio)
+        self._feed = Feed(studio, self._host, self._topics)
+        self._launcher: Path | None = None
+        self.builder = Builder(studio.library, self._feed.refresh)
+        self._live = LiveHost(self._host, port=port, routes=self._routes())
+        self.automation = Automation(studio, self._live, session)
+        self.url = f"{self._live.origin}/?token={self._token}"
+
+    def run(self, ready: Callable[[], object]) -> None:
+        def begin() -> None:
+            self.automation.start()
+            self.builder.start()
+            ready()
+
+        render.warm_up()
+        try:
+            self._live.run(begin)
+        finally:
+            self.builder.stop()
+            self._drop_launcher()
+
+    def open_browser(self) -> None:
+        """By way of an owner-only file, since anyone can read the command line of a browser."""
+        with suppress(OSError):
+            file = self.studio.editor.private.prepare(f"open-{os.getpid()}.html")
+            page = f'<!doctype html><meta http-equiv="refresh" content="0;url={self.url}">'
+            write_atomic(file, page, private=True, durable=False)
+            self._launcher = file
+            threading.Thread(target=webbrowser.open, args=[file.as_uri()], daemon=True).start()
+
+    def _drop_launcher(self) -> None:
+        if self._launcher is not None:
+            self._launcher.unlink(missing_ok=True)
+
+    def _routes(self) -> list[BaseRoute]:
+        pictures = Pictures(self.studio, self._host)
+        bearer = [Middleware(TokenGuard, lambda: self._token)]
+        linked = [Middleware(TokenGuard, lambda: self._token, query=True)]
+        posts = {
+            "/events": self._events,
+            "/call": _endpoint(Call, self._call),
+            "/automation": _endpoint(Switch, self._switch),
+            "/frame": _endpoint(FrameOrder, pictures.frame),
+            "/pick": _endpoint(PickOrder, pictures.pick),
+            "/thumbnail": _endpoint(ThumbnailOrder, pictures.thumbnail),
+        }
+        # Scripts and styles are the package's own, and tell nothing of the production.
+        assets = [file for file in FILES.iterdir() if file.suffix in TYPES.keys() - {".html"}]
+        return [
+            Route("/", _file(FILES / "index.html"), middleware=linked),
+            *(Route(f"/page/{file.name}", _file(file)) for file in assets),
+            *(Route(path, end, methods=["POST"], middleware=bearer) for path, end in posts.items()),
+        ]
+
+    def _topics(self) -> Topics:
+        return {
+            "automation": self.automation.report(),
+            "compiling": self.builder.busy,
+            "findings": [*self.builder.trouble, *self.studio.library.edition.findings],
+        }
+
+    async def _events(self, _: Request) -> Response:
+        self._drop_launcher()
+        return StreamingResponse(self._feed.stream(), 200, HEADERS, "application/x-ndjson")
+
+    async def _call(self, call: Call) -> Response:
+        outcome = await self._host.call(call.name, call.arguments, client=PAGE)
+        return Response(outcome.text, media_type="application/json")
+
+    async def _switch(self, switch: Switch) -> dict[str, Any]:
+        await self._host.run_sync(lambda: self.automation.turn(on=switch.on))
+        self._feed.refresh()
+        return {"on": self.automation.on}
+
+
+def _file(file: Path) -> Callable[[Request], Awaitable[Response]]:
+    async def serve(_: Request) -> Response:
+        return Response(file.read_bytes(), headers=HEADERS, media_type=TYPES[file.suffix])
+
+    return serve
+
+
+def _endpoint(
+    kind: type[Order], answer: Callable[[Order], Awaitable[object]]
+) -> Callable[[Request], Awaitable[Response]]:
+    """JSON in, and JSON or a picture out. A refusal is an answer like any other."""
+
+    async def respond(request: Request) -> Response:
+        try:
+            body = b""
+            async for chunk in request.stream():
+                if len(body := body + chunk) > REQUEST_BYTES:
+                    return PlainTextResponse(f"A request is at most {REQUEST_BYTES} bytes.", 413)
+            result = await answer(kind.model_validate_json(body))
+        except (ClientDisconnect, UnknownTool, ValidationError) as error:
+            return PlainTextResponse(str(error), 400)
+        except Refusal as refusal:
+            result = {"error": refusal.as_dict()}
+        if isinstance(result, Response):
+            return result
+        return Response(to_json(result), media_type="application/json")
+
+    return respond

@@ -1,0 +1,95 @@
+"""The studio's state as the page wants it: a few named topics, each sent only when it changes."""
+
+from typing import Any
+
+from automovie_mcp.engine.sets import Mark, Placement
+from automovie_mcp.framework.catalog import Catalog
+from automovie_mcp.render import PASSES
+from automovie_mcp.studio import changes, wire
+from automovie_mcp.studio.controller import Studio
+
+Topics = dict[str, Any]
+
+
+def picture(studio: Studio) -> str:
+    """Differs whenever the viewport must be drawn again, short of a frame passing in play."""
+    viewport = studio.viewport
+    shown = studio.revision, viewport.look, viewport.selection, studio.library.edition.token
+    return str(hash(shown))
+
+
+def of_memory(studio: Studio) -> Topics:
+    """What any command may change. It is gathered after each one."""
+    document, viewport = studio.editor.document, studio.viewport
+    history, moment, selection = document.history, viewport.moment, viewport.selection
+    entry = changes.entries(document.content).get(selection or "")
+    return {
+        "view": {
+            "revision": studio.revision,
+            "picture": picture(studio),
+            "selection": selection,
+            "shot": moment.shot if moment else None,
+            "through_shot": viewport.through_shot,
+            "playing": viewport.playing,
+            "pass": viewport.look.pass_,
+        },
+        "selected": {
+            "id": selection,
+            "node": wire.Node.of(entry) if isinstance(entry, Placement) else None,
+            "mark": wire.CameraMark.of(entry) if isinstance(entry, Mark) else None,
+        },
+        "set": {
+            "path": document.path,
+            "exists": document.exists,
+            "unsaved": document.unsaved,
+            "undo": history.done[-1].label if history.done else None,
+            "redo": history.undone[-1].label if history.undone else None,
+        },
+        "nodes": [(node.id, node.model) for node in document.content.nodes],
+        "marks": [wire.CameraMark.of(mark) for mark in document.content.marks],
+    }
+
+
+def of_disk(studio: Studio) -> Topics:
+    """What other programs may change. It is gathered about once a second."""
+    library = studio.library
+    config, edition = library.config, library.edition
+    in_cut = {cue.shot for sequence in config.sequences for cue in sequence.cues}
+    shots = []
+    for name, shot in edition.shots.items():
+        failed = name in edition.failed
+        severities = {"error"} if failed else {f.severity for f in shot.findings} if shot else set()
+        shots.append(
+            {
+                "id": name,
+                "scene": shot.contract.scene if shot else None,
+                "frames": shot.frames if shot else 0,
+                "built": not failed,
+                "in_cut": name in in_cut,
+                "severity": min(severities, default=None),
+            }
+        )
+    assets = library.assets if edition.token else {}
+    return {
+        "film": {
+            "title": config.title,
+            "fps": config.fps,
+            "aspect": config.aspect,
+            "passes": PASSES,
+        },
+        "files": {
+            "folder": studio.paths.sets_folder,
+            "sets": studio.paths.sets(),
+            "changed_on_disk": studio.editor.document.changed_on_disk(),
+            "recoveries": studio.editor.offers(),
+        },
+        "models": [{"id": name, "digest": assets[name].digest} for name in sorted(assets)],
+        "shots": shots,
+    }
+
+
+def of_catalog(catalog: Catalog) -> Topics:
+    tools = catalog.tools.values()
+    return {
+        "commands": [{"name": t.name, "summary": t.description.partition("\n")[0]} for t in tools]
+    }

@@ -1,0 +1,81 @@
+// The line to the studio: commands go up, and its state streams down, topic by topic.
+
+import { toast } from "./dom.js";
+
+const token = new URLSearchParams(location.search).get("token");
+const watchers = [];
+
+/** The latest value of each topic; `live/topics.py` says what they hold. */
+export const state = {};
+
+/** Run `react` whenever one of these topics changes, once all of them are known. */
+export function watch(topics, react) {
+  watchers.push({ topics, react });
+}
+
+export function publish(changes) {
+  Object.assign(state, changes);
+  for (const { topics, react } of watchers) {
+    if (topics.some((topic) => topic in changes) && topics.every((topic) => topic in state)) react(state);
+  }
+}
+
+export async function request(path, body) {
+  const response = await fetch(path, {
+    method: "POST",
+    headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
+    body: JSON.stringify(body ?? {}),
+  });
+  if (!response.ok) throw new Error(`The studio answered ${response.status}.`);
+  return response;
+}
+
+/** Resolves to the answer, or to `{error}`. */
+export async function post(path, body) {
+  try {
+    return await (await request(path, body)).json();
+  } catch {
+    return { error: { code: "offline", message: "The studio did not answer." } };
+  }
+}
+
+let queue = Promise.resolve();
+
+/** Send one of the agent's commands, after those sent before it. Resolves like `post`. */
+export function attempt(name, args = {}) {
+  queue = queue.then(() => post("/call", { name, arguments: args }));
+  return queue;
+}
+
+export function complain(error) {
+  const details = (error.problems ?? []).map((problem) => `${problem.path} must be ${problem.expected}.`);
+  toast(details.join(" ") || error.message);
+}
+
+/** Like `attempt`, but a refusal is shown, and resolves to null. */
+export async function call(name, args) {
+  const answer = await attempt(name, args);
+  if (answer.error) complain(answer.error);
+  return answer.error ? null : answer;
+}
+
+async function listen() {
+  const reader = (await request("/events")).body.pipeThrough(new TextDecoderStream()).getReader();
+  publish({ online: true });
+  let rest = "";
+  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+    const lines = (rest + chunk.value).split("\n");
+    rest = lines.pop();
+    publish(Object.assign({}, ...lines.map((line) => JSON.parse(line))));
+  }
+}
+
+export async function connect() {
+  try {
+    await listen();
+  } catch (error) {
+    if (!(error instanceof TypeError)) throw error; // A dropped connection is a TypeError.
+  } finally {
+    publish({ online: false });
+  }
+}

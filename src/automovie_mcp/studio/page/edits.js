@@ -1,0 +1,57 @@
+// Edits that buttons and keys share. Each is one of the agent's commands.
+
+import { call, state } from "./api.js";
+import { wrap } from "./pointer.js";
+import { add, axes, point, round } from "./space.js";
+
+const rounded = ({ x, y, z }) => point(round(x, 0.01), round(y, 0.01), round(z, 0.01));
+
+export async function place(prefab, at, more = {}) {
+  const placed = await call("prefab_place", { prefab, at: at && rounded(at), ...more });
+  if (placed) call("scene_select", { id: placed.id });
+}
+
+export async function markView() {
+  const marked = await call("scene_mark");
+  if (marked) call("scene_select", { id: marked.id });
+}
+
+export function remove() {
+  const { node, mark } = state.selected;
+  if (node || mark) call("scene_remove", { id: (node ?? mark).id });
+}
+
+export function duplicate() {
+  const { node } = state.selected;
+  if (node) place(node.model, add(node.at, axes(state.frame.camera).right), { turn: node.turn, scale: node.scale });
+}
+
+export function focus() {
+  call(state.view.selection === null ? "viewport_frame_scene" : "viewport_focus");
+}
+
+// Keys repeat faster than the studio reports back, so a run of them builds on its own last value.
+let run = null;
+
+function adjust(change, repeated) {
+  const { node } = state.selected;
+  if (!node) return;
+  const continues = run?.node.id === node.id && (run.waiting || run.revision > state.view.revision);
+  const base = continues ? run.node : node;
+  const changed = change(base);
+  const mine = { node: { ...base, ...changed }, gesture: (repeated && run?.gesture) || crypto.randomUUID(), waiting: true };
+  run = mine;
+  call("scene_move", { id: node.id, gesture: mine.gesture, ...changed }).then((moved) =>
+    Object.assign(mine, { waiting: false, revision: moved?.revision }),
+  );
+}
+
+export const turn = (angle, repeated) => adjust((node) => ({ turn: wrap(node.turn + angle) }), repeated);
+
+/** Step along the world axis that is nearest to the screen's right, or to straight ahead. */
+export function nudge(across, ahead, repeated) {
+  const { right: { x, z } } = axes(state.frame.camera);
+  const right = Math.abs(x) > Math.abs(z) ? point(Math.sign(x), 0, 0) : point(0, 0, Math.sign(z));
+  const forward = point(right.z, 0, -right.x);
+  adjust((node) => ({ at: add(add(node.at, right, across), forward, ahead) }), repeated);
+}

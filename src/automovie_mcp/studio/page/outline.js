@@ -1,0 +1,101 @@
+// The left panel: what is in the set, and the models that can be placed in it.
+
+import { call, request, state, watch } from "./api.js";
+import { $, el, empty, icon, press, put } from "./dom.js";
+import { markView, place } from "./edits.js";
+import { pick, pixelOf } from "./pointer.js";
+import { markName } from "./space.js";
+
+const PREFAB = "application/x-automovie-prefab";
+const tiles = new Map();
+
+function row(id, kind, detail, broken) {
+  return el(
+    "button",
+    {
+      class: broken ? "row broken" : "row",
+      "data-id": id,
+      title: broken ? `The production has no model named ${detail}` : id,
+      onclick: () => call("scene_select", { id }),
+      ondblclick: () => call("viewport_focus", { id }),
+    },
+    icon(kind),
+    el("span", { class: "clip" }, markName(id)),
+    detail && (broken || !id.startsWith(detail)) && el("span", { class: "faint clip" }, detail),
+  );
+}
+
+watch(["nodes", "marks", "models"], ({ nodes, marks, models }) => {
+  const known = new Set(models.map((model) => model.id));
+  put($("node-count"), String(nodes.length));
+  put(
+    $("outline"),
+    nodes.map(([id, model]) => row(id, "node", model, !known.has(model))),
+    !nodes.length && empty("Nothing is placed yet. Drag a model from below into the viewport."),
+    marks.length > 0 && el("h2", {}, "Camera marks ", el("span", { class: "count" }, String(marks.length))),
+    marks.map((mark) => row(mark.id, "camera")),
+  );
+  press($("outline"), "id", state.view?.selection);
+});
+
+let shown;
+watch(["view"], ({ view }) => {
+  if (view.selection === shown) return;
+  shown = view.selection;
+  press($("outline"), "id", shown);
+  $("outline").querySelector('[aria-pressed="true"]')?.scrollIntoView({ block: "nearest" });
+});
+
+// Thumbnails are drawn one after another, and only once they scroll into sight.
+let thumbnails = Promise.resolve();
+const sighted = new IntersectionObserver((entries) => {
+  for (const { target, isIntersecting } of entries) {
+    if (!isIntersecting) continue;
+    sighted.unobserve(target);
+    thumbnails = thumbnails
+      .then(() => request("/thumbnail", { prefab: target.dataset.prefab }))
+      .then(async (response) => createImageBitmap(await response.blob()))
+      .then((bitmap) => target.querySelector("canvas").getContext("bitmaprenderer").transferFromImageBitmap(bitmap))
+      .catch(() => {}); // A model that has just gone keeps a blank tile until the list is redrawn.
+  }
+});
+
+function tile({ id, digest }) {
+  if (!tiles.has(digest)) {
+    const button = el(
+      "button",
+      {
+        class: "model",
+        draggable: true,
+        "data-prefab": id,
+        title: `Click to place ${id}, or drag it into the viewport`,
+        onclick: () => place(id),
+        ondragstart: (event) => event.dataTransfer.setData(PREFAB, id),
+      },
+      el("canvas", { width: 128, height: 128 }),
+      el("span", { class: "clip" }, id),
+    );
+    sighted.observe(button);
+    tiles.set(digest, button);
+  }
+  return tiles.get(digest);
+}
+
+watch(["models"], ({ models }) => {
+  put($("model-count"), String(models.length));
+  put($("models"), models.map(tile), !models.length && empty("Models that you define in models/*.py appear here."));
+});
+
+$("viewport").addEventListener("dragover", (event) => {
+  if (state.frame && event.dataTransfer.types.includes(PREFAB)) event.preventDefault();
+});
+
+$("viewport").addEventListener("drop", async (event) => {
+  event.preventDefault();
+  const prefab = event.dataTransfer.getData(PREFAB);
+  const pixel = pixelOf(event);
+  const hit = await pick(pixel);
+  place(prefab, hit.id ? hit.point : state.frame.lens.onLevel(pixel, 0, 60));
+});
+
+$("add-mark").addEventListener("click", markView);

@@ -1,0 +1,33 @@
+"""`.studio/`: what belongs to one checkout, and that nothing can make again.
+
+It lies beside `.automovie/`, which anyone may delete, and it keeps itself out of git.
+"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from automovie_mcp.framework.files import write_atomic
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+NAME = ".studio"
+
+
+class PrivateFolder:
+    def __init__(self, root: Path) -> None:
+        self.path = root / NAME
+
+    def prepare(self, name: str) -> Path:
+        """The path of a file in it, ready to be written."""
+        if not (self.path / ".gitignore").exists():
+            write_atomic(self.path / ".gitignore", "*\n")
+        file = self.path / name
+        file.parent.mkdir(exist_ok=True)
+        return file
+
+    def lock(self, name: str, timeout: float) -> "BaseFileLock":
+        """Acquiring it raises TimeoutError while another process holds it."""
+        from filelock import FileLock
+
+        return FileLock(self.prepare(f"{name}.lock"), timeout=timeout, thread_local=False)

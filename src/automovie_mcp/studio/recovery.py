@@ -1,0 +1,161 @@
+"""Unsaved edits on disk, until someone saves them, takes them back or discards them.
+
+Each studio writes a file of its own, and holds that file's lock while it runs. So no studio
+overwrites another's, and a file is offered back exactly when its writer has gone, however it went.
+"""
+
+import json
+import logging
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path, PurePosixPath
+
+from automovie_mcp.engine.errors import EngineError
+from automovie_mcp.engine.sets import SetDocument, dump_set, parse_set
+from automovie_mcp.framework.files import write_atomic
+from automovie_mcp.studio import changes
+from automovie_mcp.studio.document import Document
+from automovie_mcp.studio.errors import unknown
+from automovie_mcp.studio.private import PrivateFolder
+
+VERSION = 1
+DELAY = 1.0
+"""Seconds from an edit to its being written: the most that a killed studio loses."""
+
+log = logging.getLogger("automovie_mcp")
+
+
+@dataclass(frozen=True)
+class Unsaved:
+    path: str
+    time: str
+    saved: SetDocument
+    edited: SetDocument
+
+    @property
+    def changes(self) -> changes.Changes:
+        return changes.between(self.saved, self.edited)
+
+    def dump(self, base: PurePosixPath) -> str:
+        """Stored paths start at the production, `base`, as the workspace may differ next time."""
+        path = str(PurePosixPath(self.path).relative_to(base))
+        sets = {name: json.loads(dump_set(getattr(self, name))) for name in ("saved", "edited")}
+        data = {"version": VERSION, "path": path, "time": self.time, **sets}
+        return json.dumps(data, ensure_ascii=False, indent=1) + "\n"
+
+    @staticmethod
+    def read(file: Path, base: PurePosixPath) -> "Unsaved":
+        data = json.loads(file.read_bytes())
+        if data["version"] != VERSION:
+            raise ValueError(f"its version is {data['version']}")
+        saved, edited = (parse_set(json.dumps(data[name])) for name in ("saved", "edited"))
+        return Unsaved(str(base / data["path"]), str(data["time"]), saved, edited)
+
+
+class Recovery:
+    def __init__(self, private: PrivateFolder, workspace: Path) -> None:
+        self._base = PurePosixPath(private.path.parent.relative_to(workspace).as_posix())
+        self._private = private
+        self._folder = private.path / "recovery"
+        self._guard = threading.RLock()
+        self._unsaved: Unsaved | None = None
+        self._timer: threading.Timer | None = None
+        self._id: str | None = None
+        self._held = ExitStack()
+        self._unreadable: set[Path] = set()
+
+    def follow(self, document: Document) -> None:
+        """Note the document as it is now. Its unsaved edits reach the disk shortly."""
+        now = datetime.now(UTC).isoformat(timespec="seconds")
+        with self._guard:
+            if not document.unsaved:
+                self._unsaved = None
+                self._write_quietly()
+                return
+            self._unsaved = Unsaved(document.path, now, document.saved, document.content)
+            if self._timer is None:
+                self._timer = threading.Timer(DELAY, self._write_quietly)
+                self._timer.daemon = True
+                self._timer.start()
+
+    def write(self) -> None:
+        with self._guard:
+            if self._timer is not None:
+                self._timer.cancel()
+                self._timer = None
+            if self._unsaved is not None:
+                if self._id is None:
+                    id = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{os.urandom(3).hex()}"
+                    self._held.enter_context(self._locked(id))
+                    self._id = id
+                file = self._private.prepare(f"recovery/{self._id}.json")
+                write_atomic(file, self._unsaved.dump(self._base))
+            elif self._id is not None:
+                self._file(self._id).unlink(missing_ok=True)
+
+    def set_aside(self) -> str | None:
+        """Write what is unsaved and let go of it, so that it is on offer. Gives its id."""
+        with self._guard:
+            self.write()
+            id = self._id if self._unsaved else None
+            self._id = self._unsaved = None
+            self._held.close()
+            return id
+
+    def close(self) -> None:
+        unsaved = self._unsaved
+        try:
+            if (id := self.set_aside()) and unsaved:
+                message = "Unsaved edits to %s are in %s. The next start offers them back."
+                log.warning(message, unsaved.path, self._file(id))
+        except OSError as error:
+            if unsaved:
+                message = "Could not write a recovery file (%s). With its unsaved edits, %s is:\n%s"
+                log.error(message, error, unsaved.path, dump_set(unsaved.edited))
+
+    def offers(self, patience: float = 0) -> dict[str, Unsaved]:
+        """What studios that have gone left behind, by id, newest first."""
+        found = {}
+        for file in sorted(self._folder.glob("[!.]*.json"), reverse=True):
+            if file.stem == self._id:
+                continue
+            try:
+                with self._locked(file.stem, patience):
+                    found[file.stem] = Unsaved.read(file, self._base)
+            except (TimeoutError, FileNotFoundError):
+                continue
+            except (OSError, ValueError, LookupError, TypeError, EngineError) as error:
+                if file not in self._unreadable:
+                    log.warning("%s can't be read (%s), and is left as it is.", file, error)
+                self._unreadable.add(file)
+        return found
+
+    def find(self, id: str) -> Unsaved:
+        offers = self.offers(patience=0.1)  # Another studio may be listing them too.
+        if id not in offers:
+            raise unknown("recovery", id, offers)
+        return offers[id]
+
+    def forget(self, id: str) -> None:
+        self._file(id).unlink(missing_ok=True)
+
+    def _file(self, id: str) -> Path:
+        return self._folder / f"{id}.json"
+
+    @contextmanager
+    def _locked(self, id: str, patience: float = 0) -> Iterator[None]:
+        lock = self._private.lock(f"recovery/{id}", timeout=patience)
+        with lock:
+            yield
+        with suppress(OSError):
+            Path(lock.lock_file).unlink()
+
+    def _write_quietly(self) -> None:
+        try:
+            self.write()
+        except OSError as error:
+            log.warning("Could not update the recovery file: %s", error)

@@ -1,0 +1,205 @@
+"""The studio's jobs. Each is checked, and takes what it needs of the document, before it starts."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from automovie_mcp import render
+from automovie_mcp.engine.sets import dump_set
+from automovie_mcp.framework.context import Context
+from automovie_mcp.framework.diagnostics import Diagnostic
+from automovie_mcp.framework.errors import NextCall
+from automovie_mcp.framework.files import write_atomic
+from automovie_mcp.framework.image import Image
+from automovie_mcp.framework.jobs import Job, JobReport, Jobs
+from automovie_mcp.production.delivery.video import require_video, write_video
+from automovie_mcp.production.findings import Outcome
+from automovie_mcp.studio import wire
+from automovie_mcp.studio.editor import Editor
+from automovie_mcp.studio.errors import file_access, refuse, unknown
+from automovie_mcp.studio.library import Library
+from automovie_mcp.studio.paths import MP4, PNG, Paths
+from automovie_mcp.studio.playhead import frame_at
+from automovie_mcp.studio.viewport import Viewport
+
+if TYPE_CHECKING:
+    from automovie_mcp.engine.affine import Floats
+    from automovie_mcp.engine.compiled import Take
+
+PATIENCE = 30
+LISTED_NODES = 40
+
+
+@dataclass(frozen=True)
+class Build:
+    take: "Take"
+    outcomes: list[Outcome]
+    findings: list[Diagnostic]
+    rebuilt: bool
+
+
+class Tasks:
+    def __init__(self, paths: Paths, library: Library, editor: Editor, viewport: Viewport) -> None:
+        self._paths = paths
+        self._library = library
+        self._editor = editor
+        self._viewport = viewport
+        self._images: dict[str, list[Image]] = {}
+        self.jobs = Jobs(keep=32)
+
+    def capture(self, path: str | None, width: int | None) -> wire.Started:
+        path = self._paths.scratch("viewport.png") if path is None else path
+        self._paths.output(path, PNG)
+        scene, pass_, revision = (
+            self._viewport.scene(),
+            self._viewport.look.pass_,
+            self._editor.revision,
+        )
+        size, backdrop = (
+            _sized(self._viewport.raster, width),
+            set(scene.take.by_id) - set(scene.staged),
+        )
+        images: list[Image] = []
+
+        def work(context: Context) -> wire.Capture:
+            picture = render.Rasterizer().render(scene.snapshot, *size, pass_)
+            png = render.encode_png(picture.pixels)
+            images.append(Image(*render.inline_image(picture.pixels, png)))
+            context.raise_if_cancelled()
+            file, name = self._paths.output(path, PNG)
+            with file_access("write", name):
+                write_atomic(file, png, durable=False)
+            visible = [node for node in picture.nodes if node not in backdrop][:LISTED_NODES]
+            return wire.Capture(name, *size, picture.digest, revision, visible, scene.note)
+
+        job = self.jobs.start("viewport_capture", work)
+        kept = {other.id for other in self.jobs.all()}
+        self._images = {id: found for id, found in self._images.items() if id in kept} | {
+            job.id: images
+        }
+        return wire.Started(job.id, "running", [NextCall("viewport_image", {"job_id": job.id})])
+
+    def image(self, job_id: str) -> wire.Captured:
+        job, images = self.jobs.get(job_id), self._images.get(job_id)
+        if images is None:
+            raise refuse("job_has_no_image", f"{job_id} is a {job.kind} job.", _inspection(job))
+        if not job.wait(PATIENCE):
+            raise refuse("job_running", f"{job_id} is still running.", _inspection(job))
+        if job.status != "completed":
+            raise job.error or refuse("job_has_no_image", f"{job_id} was cancelled.")
+        return wire.Captured(job.result, images[0])
+
+    def inspect(self, job_id: str, wait: float) -> JobReport:
+        job = self.jobs.get(job_id)
+        job.wait(wait)
+        return job.report()
+
+    def cancel(self, job_id: str) -> JobReport:
+        return self.jobs.cancel(job_id).report()
+
+    def simulate(
+        self, shot: str | None, times: list[float] | None, nodes: list[str] | None
+    ) -> wire.Started:
+        name = self._viewport.shot_or_current(shot)
+        build = self._builder(name)
+        if last := self._library.edition.shots[name]:
+            times = times or sorted({0, *last.contract.review, last.contract.seconds})
+            for time in times:
+                frame_at(last, time)
+        job = self.jobs.start(
+            "shot_simulate", lambda _: _simulation(name, build(), times or [0], nodes)
+        )
+        return wire.Started(job.id, "running", [_inspection(job)])
+
+    def export(
+        self, shot: str | None, path: str | None, width: int | None, pass_: render.Pass
+    ) -> wire.Started:
+        name = self._viewport.shot_or_current(shot)
+        path = self._paths.scratch(f"{name}.mp4") if path is None else path
+        self._paths.output(path, MP4)
+        require_video()
+        film, build = self._library.config, self._builder(name)
+        size = _sized((film.width, film.height), width)
+
+        def frames(take: "Take", context: Context) -> Iterator["render.Pixels"]:
+            renderer = render.Rasterizer()
+            for index in range(take.frames):
+                context.raise_if_cancelled()
+                context.progress(index, take.frames)
+                yield renderer.render(take.snapshot(index), *size, pass_).pixels
+            context.progress(take.frames, take.frames)
+
+        def work(context: Context) -> wire.Clip:
+            built = build()
+            file, shown = self._paths.output(path, MP4)
+            with file_access("write", shown):
+                write_video(file, frames(built.take, context), built.take.fps)
+            return wire.Clip(shown, name, built.rebuilt, built.take.frames, built.take.fps, *size)
+
+        job = self.jobs.start("shot_export", work)
+        return wire.Started(job.id, "running", [_inspection(job)])
+
+    def _builder(self, name: str) -> Callable[[], Build]:
+        """How to get a shot as the document has it. Only a rebuild runs the production's code."""
+        document, store = self._editor.document, self._library.store
+        path, last = self._paths.in_production(document.file), self._library.edition.shots[name]
+        edited = document.unsaved and (
+            last is None or path in last.sets or name in self._library.edition.failed
+        )
+        # The live studio is about to recompile a stale shot anyway; the headless one never does.
+        if not edited and not (self._viewport.live and store.changed(name)):
+            shot = store.shot(name)
+            return lambda: Build(store.take(shot), [*shot.outcomes], [*shot.findings], False)
+        sets = {path: dump_set(document.content)} if document.unsaved else {}
+
+        def build() -> Build:
+            from automovie_mcp.production.compiler.trial import rebuild
+
+            trial = rebuild(self._library.project, name, sets=sets)
+            if trial.take is None:
+                causes = "\n".join(map(str, trial.findings[:5]))
+                raise refuse("compile-failed", f"{name} does not build with this set:\n{causes}")
+            return Build(trial.take, [*trial.outcomes], [*trial.findings], True)
+
+        return build
+
+
+def _inspection(job: Job) -> NextCall:
+    return NextCall("job_inspect", {"job_id": job.id, "wait": PATIENCE})
+
+
+def _sized(raster: tuple[int, int], width: int | None) -> tuple[int, int]:
+    if width is None:
+        return raster
+    return width, min(max(round(width * raster[1] / raster[0]), 16), render.MAX_SIDE)
+
+
+def _simulation(
+    shot: str, build: Build, times: list[float], names: list[str] | None
+) -> wire.Simulation:
+    take = build.take
+    indices = [take.index_at(time) for time in times]
+
+    def places(track: "Floats") -> list[wire.Point]:
+        rows = track[indices if len(track) > 1 else [0], :, 3].tolist()
+        points = [wire.Point(*(round(value, 3) + 0.0 for value in row)) for row in rows]
+        return points[:1] if len(set(points)) == 1 else points
+
+    for name in names or []:
+        if name not in take.by_id:
+            raise unknown("node", name, take.by_id)
+    nodes = [take.by_id[name] for name in names or []] or sorted(
+        (node for node in take.nodes if not node.model.backdrop),
+        key=lambda node: (node.group is not None, len(node.root) == 1),
+    )
+    listed = nodes if names else nodes[:LISTED_NODES]
+    return wire.Simulation(
+        shot=shot,
+        rebuilt=build.rebuilt,
+        times=[round(index / take.fps, 3) for index in indices],
+        camera=places(take.camera),
+        positions=[wire.Track(node.id, places(node.root)) for node in listed],
+        left_out=len(nodes) - len(listed),
+        outcomes=build.outcomes,
+        findings=build.findings,
+    )

@@ -1,0 +1,218 @@
+"""What the studio's commands take and give."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from automovie_mcp.engine.sets import Mark, Placement
+from automovie_mcp.engine.values import Vec3
+from automovie_mcp.framework.diagnostics import Diagnostic
+from automovie_mcp.framework.errors import NextCall
+from automovie_mcp.framework.image import Image
+from automovie_mcp.production.findings import Outcome
+from automovie_mcp.render import Pass
+from automovie_mcp.studio.changes import key
+
+DIGITS = 4
+"""A tenth of a millimetre: arithmetic noise never reaches a set file."""
+
+
+@dataclass(frozen=True)
+class Point:
+    """Metres, with y up."""
+
+    x: float
+    y: float
+    z: float
+
+    @staticmethod
+    def of(vector: Vec3) -> "Point":
+        return Point(*(round(value, DIGITS) + 0.0 for value in vector))
+
+    @property
+    def vector(self) -> Vec3:
+        return round(self.x, DIGITS), round(self.y, DIGITS), round(self.z, DIGITS)
+
+
+@dataclass(frozen=True)
+class Node:
+    id: str
+    model: str
+    at: Point
+    turn: float
+    scale: float
+
+    @staticmethod
+    def of(node: Placement) -> "Node":
+        return Node(node.id, node.model, Point.of(node.at), node.turn, node.scale)
+
+
+@dataclass(frozen=True)
+class CameraMark:
+    id: str
+    """`mark:`, then the name that shots know it by."""
+    at: Point
+    look_at: Point
+    fov: float
+
+    @staticmethod
+    def of(mark: Mark) -> "CameraMark":
+        return CameraMark(key(mark), Point.of(mark.at), Point.of(mark.look_at), mark.fov)
+
+
+@dataclass(frozen=True)
+class Offer:
+    """Edits that were never saved, which `project_recover` takes back."""
+
+    id: str
+    path: str
+    time: str
+    changes: int
+
+
+@dataclass(frozen=True)
+class Status:
+    live: bool
+    """Whether this is the studio that has a page, and not the headless one."""
+    project: str
+    unsaved: bool
+    changed_on_disk: bool
+    compiled: bool
+    selection: str | None
+    shot: str | None
+    """The shot in the viewport; none while it shows the set alone."""
+    frame: int | None
+    time: float | None
+    playing: bool
+    shots: list[str]
+    recoveries: list[Offer]
+
+
+@dataclass(frozen=True)
+class Contents:
+    path: str
+    unsaved: bool
+    nodes: list[Node]
+    marks: list[CameraMark]
+    sets: list[str]
+    """Every set file of the production."""
+
+
+@dataclass(frozen=True)
+class Opened:
+    path: str
+    recoveries: list[Offer]
+    kept: str | None = None
+    """The recovery that holds the unsaved edits of the set that was open before."""
+    next: list[NextCall] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Saved:
+    path: str
+
+
+@dataclass(frozen=True)
+class Changed:
+    """What an edit did."""
+
+    action: str
+    unsaved: bool
+
+
+@dataclass(frozen=True)
+class Prefab:
+    id: str
+    size: Point
+    """Width, height and depth at rest."""
+    rigged: bool
+
+
+@dataclass(frozen=True)
+class Prefabs:
+    prefabs: list[Prefab]
+
+
+@dataclass(frozen=True)
+class Selection:
+    selection: str | None
+
+
+@dataclass(frozen=True)
+class View:
+    request_id: str
+    applied: bool
+    status: Literal["applied", "superseded"]
+    """`superseded` if someone has changed the view again since; the rest is the view as it is."""
+    at: Point
+    look_at: Point
+    fov: float
+    yaw: float
+    pitch: float
+    distance: float
+    shot: str | None
+    frame: int | None
+    through_shot: bool
+    """Whether this is the shot's own camera."""
+    pass_: Pass
+
+
+@dataclass(frozen=True)
+class Playback:
+    playing: bool
+    shot: str | None
+    frame: int | None
+
+
+@dataclass(frozen=True)
+class Started:
+    job_id: str
+    status: str
+    next: list[NextCall]
+
+
+@dataclass(frozen=True)
+class Capture:
+    path: str
+    width: int
+    height: int
+    digest: str
+    drawn_revision: int
+    visible: list[str]
+    """The nodes in the picture, largest first."""
+    note: str | None
+
+
+@dataclass(frozen=True)
+class Captured:
+    capture: Capture
+    image: Image
+
+
+@dataclass(frozen=True)
+class Track:
+    id: str
+    at: list[Point]
+    """One for each of the times, or a single one if it stays where it is."""
+
+
+@dataclass(frozen=True)
+class Simulation:
+    shot: str
+    rebuilt: bool
+    times: list[float]
+    camera: list[Point]
+    positions: list[Track]
+    left_out: int
+    outcomes: list[Outcome]
+    findings: list[Diagnostic]
+
+
+@dataclass(frozen=True)
+class Clip:
+    path: str
+    shot: str
+    rebuilt: bool
+    frames: int
+    fps: int
+    width: int
+    height: int
