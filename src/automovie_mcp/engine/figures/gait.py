@@ -1,0 +1,216 @@
+"""Footsteps for any movement over the ground, and the sway of the body above them.
+
+Given where the figure is and how it faces at each time, each foot is set down where the body will
+pass over it. That one rule gives starts, stops, curves and turns on the spot. The feet are fixed
+in the world and the legs are solved to meet them, so they cannot slide.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from automovie_mcp.engine.affine import Floats, length
+from automovie_mcp.engine.figures import skeleton as sk
+from automovie_mcp.engine.figures.curves import beneath, blur, mix, ramp, smooth, through
+from automovie_mcp.engine.figures.limbs import (
+    Foot,
+    Frame,
+    headroom,
+    pelvis_frame,
+    rotate,
+    spin,
+    vector,
+)
+from automovie_mcp.engine.figures.skeleton import SIDES, SIGN, Pose, Side
+
+Travel = Callable[[Floats], tuple[Floats, Floats]]
+"""Times to positions (N, 3) and headings (N,), at the reference size."""
+
+FASTEST_WALK, FASTEST_RUN = 2.3, 7.5
+"""Metres a second at the reference size."""
+STANCE, TOE_OUT = 0.105, 7.0
+RATE = 60
+"""Samples a second, in the tables of the body's sway."""
+
+
+def standing(side: Side, count: int) -> Foot:
+    zero = np.zeros(count)
+    ankle = vector(zero + SIGN[side] * STANCE, sk.ANKLE, 0)
+    return Foot(ankle, zero + SIGN[side] * TOE_OUT, zero, zero.copy(), zero.copy())
+
+
+@dataclass(frozen=True)
+class Steps:
+    """One foot's steps. It stands on `places[i]` until `lifts[i]`, and lands on the next."""
+
+    lifts: Floats
+    lands: Floats
+    places: Floats
+    yaws: Floats
+    heights: Floats
+    kicks: Floats
+    """How far a runner's heel flies up behind."""
+    roll: tuple[Floats, Floats]
+    """The times and values that the foot's pitch passes through."""
+
+    def at(self, times: Floats, body: Frame, heading: Floats) -> Foot:
+        step = np.maximum(np.searchsorted(self.lifts, times, "right") - 1, 0)
+        u = np.clip((times - self.lifts[step]) / (self.lands - self.lifts)[step], 0, 1)
+        # The foot is clear of the ground before it travels, and still before it lands.
+        along = smooth((u - 0.03) / 0.94)
+        yaw = mix(self.yaws[step], self.yaws[step + 1], along)
+        place = mix(self.places[step], self.places[step + 1], along[:, None])
+        pitch = through(times, *self.roll)
+        pivot = np.where(pitch > 0, sk.BALL, sk.HEEL)
+        rolled = rotate(spin(0, pitch), vector(0, sk.ANKLE, -pivot))
+        air = np.sqrt(4 * u * (1 - u))
+        arc = self.heights[step] * air**4
+        rise = np.hypot(rolled[:, 1] - sk.ANKLE, arc) + 0.03 * air**1.2
+        rise += self.kicks[step] * np.sin(np.pi * u**0.75) ** 2
+        ankle = place + rotate(spin(1, yaw), vector(0, sk.ANKLE + rise, rolled[:, 2] + pivot))
+        toes = np.maximum(pitch, 0) * np.where(u < 1, 1 - smooth(u / 0.7), 1)
+        return Foot(body.local(ankle), yaw - heading, pitch, toes, air**2)
+
+
+class Gait:
+    """One spell of stepping. It begins and ends standing, so spells can follow each other."""
+
+    def __init__(
+        self, travel: Travel, start: float, end: float, *, run: bool = False, phase: float = 0.0
+    ) -> None:
+        self.travel, self.start, self.end = travel, start, end
+        self._grid = grid = np.linspace(start, end, max(math.ceil((end - start) * RATE), 8) + 1)
+        places, headings = travel(grid)
+        self._speed = length(np.gradient(places, grid, axis=0))
+        self._turning = np.gradient(headings, grid)
+        top = float(self._speed.max())
+        run = run or top > FASTEST_WALK * 1.05
+        self._running = run * smooth(self._speed / min(max(top, 1.0), 2.6))
+        self._steps = self._plan(top, run, phase)
+        self._sway = self._carry(self.feet(grid))
+
+    def feet(self, times: Floats) -> dict[Side, Foot]:
+        places, headings = self.travel(times)
+        body = Frame(places, spin(1, headings))
+        return {side: steps.at(times, body, headings) for side, steps in self._steps.items()}
+
+    def sway(self, times: Floats) -> Pose:
+        """What stepping adds to the joints above the legs."""
+        return {name: np.interp(times, self._grid, table) for name, table in self._sway.items()}
+
+    def _plan(self, top: float, run: bool, phase: float) -> dict[Side, Steps]:
+        grid, seconds = self._grid, self.end - self.start
+        period = 1 / (2.45 + 0.16 * top) if run else min(0.56 / max(top, 0.1) ** 0.42, 0.68)
+        # Sharp turns take quicker steps, or the planted leg would be wrung.
+        period = min(
+            period * (1 + 0.14 * math.sin(4 * math.pi * phase)),
+            max(80 / max(np.abs(self._turning).max(), 1), 0.24),
+        )
+        count = max(round(seconds / period + 0.2), 2)
+        period = seconds / (count - 0.2)
+        lifts = self.start + period * np.arange(count)
+        running = np.interp(lifts + period / 2, grid, self._running)
+        running[-2:] *= (0.5, 0)
+        contact = mix(1.2 * period, min(0.8 * period, 0.8 / max(top, 0.1)), running)
+        lands = lifts + 2 * period - contact
+        speed = np.interp(lands, grid, self._speed)
+        over = np.minimum(lands + 0.39 * contact, self.end)
+        over[-2:] = self.end
+        centres, headings = self.travel(np.concatenate([[self.start], over]))
+        widths = np.concatenate([[STANCE], STANCE - 0.035 * smooth(speed / 1.2)])
+        widths[-2:] = STANCE
+
+        # Lead with the foot on the side that the body turns or moves towards.
+        drift = rotate(spin(1, -headings[0]), centres[1] - centres[0])[0]
+        leftward = headings[1] - headings[0] + 100 * drift + (12 if phase >= 0.5 else -12)
+        order = SIDES if leftward > 0 else SIDES[::-1]
+        plans = {}
+        for first, side in enumerate(order):
+            own, stood = slice(first, None, 2), np.r_[0, first + 1 : count + 1 : 2]
+            beside = vector(SIGN[side] * widths[stood], 0, 0)
+            places = centres[stood] + rotate(spin(1, headings[stood]), beside)
+            yaws = headings[stood] + SIGN[side] * TOE_OUT
+            strides = length(np.diff(places, axis=0))
+            plans[side] = Steps(
+                lifts[own],
+                lands[own],
+                places,
+                yaws,
+                heights=0.015 + 0.035 * smooth(strides),
+                kicks=running[own] * (0.1 + 0.05 * min(top, FASTEST_RUN)),
+                roll=self._roll(lifts[own], lands[own], places, running[own]),
+            )
+        return plans
+
+    def _roll(
+        self, lifts: Floats, lands: Floats, places: Floats, running: Floats
+    ) -> tuple[Floats, Floats]:
+        """Heel strike, flat foot, heel rise and toe-off: each as strong as the stride needs."""
+
+        def ahead(times: Floats, points: Floats) -> Floats:
+            centres, headings = self.travel(times)
+            return Frame(centres, spin(1, headings)).local(points)[:, 2]
+
+        push = 6 + 48 * np.clip(-ahead(lifts, places[:-1]) / 0.48, 0, 1)
+        strike = mix(17, 5, running) * np.clip(ahead(lands, places[1:]) / 0.3, 0, 1)
+        swing = lands - lifts
+        before = lifts - np.concatenate([[self.start], lands[:-1]])
+        after = np.concatenate([lifts[1:], [self.end]]) - lands
+        knots = [
+            lifts - 0.55 * before,
+            lifts + mix(0.16, 0.25, running) * swing,
+            lands - 0.06 * swing,
+            lands + 0.22 * after,
+        ]
+        values = [0 * push, push * mix(1.1, 1.4, running), -strike, 0 * push]
+        return np.stack(knots, axis=1).ravel(), np.stack(values, axis=1).ravel()
+
+    def _carry(self, feet: dict[Side, Foot]) -> Pose:
+        """The body answers the feet: hips follow them, and shoulders and arms go against."""
+        grid, running = self._grid, self._running
+        left, right = feet["left"], feet["right"]
+        edge = min(0.2, (self.end - self.start) / 3)
+        inside = ramp(grid, self.start, self.start + edge) - ramp(grid, self.end - edge, self.end)
+        pace = blur(np.minimum(self._speed, 2.0), 10)
+        stride = blur(left.ankle[:, 2] - right.ankle[:, 2], 5)
+        swing = 1.3 * np.tanh(stride / mix(0.7, 0.9, running))
+        weight = blur(right.air - left.air, 7)
+        surge = np.clip(blur(np.gradient(self._speed, grid), 12), -3, 3)
+        bank = np.clip(blur(self._turning * self._speed, 12) / 25, -10, 10)
+        lag = blur((left.yaw + right.yaw) / 2, 6)
+        lead = np.clip(blur(np.interp(grid + 0.2, grid, self._turning, right=0), 10) / 5, -30, 30)
+        flight = blur(np.minimum(left.air, right.air) ** 0.5, 5)
+        pose = {
+            "hips_side": weight * (0.04 - 0.014 * pace) * (1 - 0.5 * running),
+            "hips_rise": -0.003 * pace + running * (0.1 * flight - 0.075),
+            "hips_forward": 0.03 * running,
+            "hips_turn": 0.7 * lag - 6 * swing,
+            "hips_bend": 1.0 * pace + 5 * running,
+            "hips_lean": 0.6 * bank - 2.5 * weight,
+            "spine_bend": 1.0 * pace + 4 * running + 1.2 * surge,
+            "spine_lean": 3 * weight,
+            "spine_turn": mix(11, 18, running) * swing - 0.5 * lag + 0.2 * lead,
+        }
+        pose["head_turn"] = 0.8 * lead - 0.9 * (pose["hips_turn"] + pose["spine_turn"])
+        pose["head_nod"] = -0.7 * (pose["hips_bend"] + pose["spine_bend"])
+        for side in SIDES:
+            forward = -SIGN[side] * swing
+            follow = np.interp(grid - 0.06, grid, forward)
+            arm = {
+                "shoulder": mix(20, 36, running) * forward - 2 * pace - 8 * running,
+                "shoulder_out": 1.0 * pace + 4 * running,
+                "shoulder_twist": -10 * running,
+                "elbow": mix(7 * pace + 10 * follow, 78 + 14 * follow, running),
+                "fingers": 80 * running,
+                "index": 85 * running,
+            }
+            pose |= sk.sided(side, arm)
+        pose = {name: table * inside for name, table in pose.items()}
+
+        # The hips vault over a straight leg, and dip just enough when both feet are down.
+        pelvis = pelvis_frame(pose)
+        room = np.minimum(*(headroom(pelvis, side, feet[side]) for side in SIDES))
+        pose["hips_rise"] = beneath(pose["hips_rise"] + np.minimum(room, 0), 4) * inside
+        return pose

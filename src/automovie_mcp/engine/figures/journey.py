@@ -1,0 +1,115 @@
+"""Where a figure is, and how it faces, as it goes from one place to another."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from automovie_mcp.engine import rotations
+from automovie_mcp.engine.affine import Floats, length
+from automovie_mcp.engine.figures.curves import blur, ramp
+from automovie_mcp.engine.paths import Route
+
+SIDESTEP = 0.55
+"""Up to this far, at the reference size, a figure steps over without turning to face the way."""
+
+
+@dataclass(frozen=True)
+class Pace:
+    start: float
+    end: float
+    run: bool = False
+    from_rest: bool = True
+    to_rest: bool = True
+    phase: float = 0.0
+
+    @property
+    def gathering(self) -> float:
+        """Seconds from standing to full speed."""
+        return 1.0 if self.run else 0.7
+
+
+class Journey:
+    """A route at an even speed, with a start and a stop. Without them it goes straight on.
+
+    `face` gives the last heading. It is asked only for headings, so that two figures may each
+    end up facing where the other ends up.
+    """
+
+    def __init__(
+        self,
+        points: Floats,
+        heading: float,
+        face: Callable[[], float] | None,
+        pace: Pace,
+        sidestep: float,
+    ) -> None:
+        self.pace, self._route, self._face = pace, Route(points), face
+        self._shares = np.linspace(0, 1, 200 if len(points) > 2 else 2)
+        self.length = float(length(np.diff(self._route.at(self._shares), axis=0)).sum())
+        seconds = pace.end - pace.start
+        self._direct = self.length < sidestep and pace.from_rest and pace.to_rest
+        ways = self._route.headings(self._shares, heading)
+        if self._direct:
+            ways = np.full_like(ways, heading)
+        elif len(points) > 2:  # Shoulders round a corner more widely than feet do.
+            ways = blur(ways, int(np.clip(100 * sidestep / max(self.length, 1e-6), 1, 40)))
+        self._ways = ways
+        self._first = float(heading - ways[0]) if pace.from_rest else 0.0
+
+        # A figure that faces away comes round before it sets off.
+        self._wait = min(0.55 * max(abs(self._first) - 45, 0) / 135, seconds / 4)
+        gathering = min(pace.gathering, (seconds - self._wait) / 2)
+        self._rise, self._fall = gathering * pace.from_rest, gathering * pace.to_rest
+        self._even = seconds - self._wait - (self._rise + self._fall) / 2
+        """How long it would take at full speed all the way."""
+
+    @property
+    def speed(self) -> float:
+        return self.length / max(self._even, 1e-9)
+
+    @property
+    def spare(self) -> float:
+        """The most seconds that coming round, starting and stopping add."""
+        rests = self.pace.from_rest + self.pace.to_rest
+        return 0.55 * max(abs(self._first) - 45, 0) / 135 + self.pace.gathering * rests / 2
+
+    @property
+    def turning(self) -> float:
+        """The degrees that it turns as it starts and as it stops."""
+        return abs(self._first) + abs(self._last)
+
+    def positions(self, times: Floats) -> Floats:
+        shares = self._progress(times)
+        inside = np.clip(shares, 0, 1)
+        onward = rotations.forward(np.interp(inside, self._shares, self._ways))
+        return self._route.at(inside) + onward * (self.length * (shares - inside))[:, None]
+
+    def headings(self, times: Floats) -> Floats:
+        start, end = self.pace.start, self.pace.end
+
+        def seconds(degrees: float) -> float:
+            return end - start if self._direct else min(0.5 + abs(degrees) / 200, end - start)
+
+        headings: Floats = np.interp(self._progress(times), self._shares, self._ways)
+        headings += self._first * (1 - ramp(times, start, start + seconds(self._first)))
+        return headings + self._last * ramp(times, end - seconds(self._last), end)
+
+    @cached_property
+    def _last(self) -> float:
+        return float(rotations.shortest(self._face() - self._ways[-1])) if self._face else 0.0
+
+    def _progress(self, times: Floats) -> Floats:
+        start, end = self.pace.start, self.pace.end
+        if end <= start:
+            return np.ones(len(times))
+        run = _gathered(times - start - self._wait, self._rise) if self._rise else times - start
+        over = _gathered(times - end + self._fall, self._fall) if self._fall else 0
+        return (run - over) / self._even
+
+
+def _gathered(seconds: Floats, rise: float) -> Floats:
+    """The distance covered by a speed that rises smoothly to 1 in `rise` seconds."""
+    u = np.clip(seconds / rise, 0, 1)
+    return rise * (u**3 - u**4 / 2) + np.maximum(seconds - rise, 0)

@@ -1,0 +1,92 @@
+"""`figure()`: a humanoid model, from its height and costume."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from automovie_mcp.engine import affine, geometry, values
+from automovie_mcp.engine.colors import Color
+from automovie_mcp.engine.errors import EngineError, unknown
+from automovie_mcp.engine.figures import body
+from automovie_mcp.engine.figures import skeleton as sk
+from automovie_mcp.engine.figures.actor import Figure
+from automovie_mcp.engine.figures.posing import at_ease
+from automovie_mcp.engine.joints import Joint, hinge, slider
+from automovie_mcp.engine.model import Model
+from automovie_mcp.engine.parts import Part, merge, unnested
+
+
+def figure(
+    id: str,
+    height: float = 1.75,
+    *,
+    shirt: Color = "#4f7ca8",
+    trousers: Color = "#3d4354",
+    shoes: Color = "#4a3326",
+    skin: Color = "#dba57f",
+    hair: Color = "#46301f",
+    hairstyle: str = "short",
+    wear: Part | Sequence[Part] = (),
+) -> Model:
+    """A person who can walk, look, reach, sit and carry. It faces +Z.
+
+    Each part in `wear` names the body part that is its `parent`, such as `head` or `torso`. Size
+    it for a figure of 1.75 m; it is scaled with the body.
+    """
+    size = values.number(height, "A figure's height, in metres,", 0.3, 20) / sk.HEIGHT
+    if hairstyle not in body.HAIRSTYLES:
+        raise unknown("hairstyle", hairstyle, body.HAIRSTYLES)
+    worn = list(unnested([wear]))
+    for part in worn:
+        if part.parent is None:
+            message = f"{id} wears {part.name}, which needs a parent, such as parent='head'."
+            raise EngineError(message)
+    pieces = body.pieces(body.Costume(skin, hair, shirt, trousers, shoes, hairstyle))
+    bones = [
+        merge(b.name, pieces[b.name], at=b.at, parent=b.parent, joints=list(map(_joint, b.axes)))
+        for b in sk.BONES
+    ]
+    return Model(
+        id,
+        [_resized(part, size) for part in (*bones, *worn)],
+        landmarks={
+            name: (part, [size * each for each in point])
+            for name, (part, point) in sk.LANDMARKS.items()
+        },
+        figure=True,
+        actor=Figure,
+    )
+
+
+def _joint(axis: sk.Axis) -> Joint:
+    rest = at_ease()[axis.name]
+    return (slider if axis.slides else hinge)(
+        axis.name,
+        axis=axis.direction,
+        limits=(axis.low, axis.high),
+        rest=rest,
+        extreme=sk.EXTREME.get(axis.name, rest),
+    )
+
+
+def _resized(part: Part, size: float) -> Part:
+    def joint(old: Joint) -> Joint:
+        k = size if old.kind == "slider" else 1
+        return replace(
+            old,
+            pivot=affine.vec3(np.multiply(old.pivot, size)),
+            low=old.low * k,
+            high=old.high * k,
+            rest=old.rest * k,
+            extreme=old.extreme * k,
+        )
+
+    scale = affine.IDENTITY * size
+    return replace(
+        part,
+        placement=part.placement * np.array([1, 1, 1, size]),
+        joints=tuple(map(joint, part.joints)),
+        surfaces=tuple((geometry.moved(mesh, scale), look) for mesh, look in part.surfaces),
+        children=tuple(_resized(child, size) for child in part.children),
+    )

@@ -1,0 +1,112 @@
+"""The geometry of things that figures go to, sit on and hold."""
+
+import numpy as np
+
+from automovie_mcp.engine import affine, rotations
+from automovie_mcp.engine.actor import Actor
+from automovie_mcp.engine.affine import Floats
+from automovie_mcp.engine.errors import EngineError
+from automovie_mcp.engine.targets import Spot
+
+_HANDLES = ("grip", "handle")
+
+
+def whereabouts(spot: Spot, times: Floats) -> Floats:
+    """Where a target stands. It asks nothing of a node's heading, so two can face each other."""
+    if spot.actor and spot.part is None and spot.point is None and spot.actor._position.steps:
+        return spot.actor._position(times)
+    if spot.actor and spot.part is None and spot.point is None and spot.actor._rotation.steps:
+        return np.tile(spot.actor._position.initial, (len(times), 1))
+    return spot.origin(times)
+
+
+def approach(spot: Spot, here: Floats, time: float, room: float) -> Floats:
+    """Where a walk to a target ends: on a point, or `room` short of a node or a part."""
+    when = np.array([time])
+    if spot.actor is None or (spot.part is None and spot.point is not None):
+        return spot.origin(when)[0].copy()
+    if spot.actor.model.figure:
+        goal, room = whereabouts(Spot(spot.actor), when)[0], 2.2 * room
+    elif spot.point is not None:
+        goal = spot.origin(when)[0]
+    else:
+        frame, low, high = _box(spot, time)
+        goal = affine.apply(frame, np.clip(affine.apply(affine.invert(frame), here), low, high))
+    way = (goal - here) * np.array([1, 0, 1])
+    return here + affine.unit(way) * max(float(affine.length(way)) - room, 0)
+
+
+def seat_of(spot: Spot) -> Spot:
+    """A node's part named `seat`, if it has one."""
+    if spot.actor is None:
+        raise EngineError(
+            "A figure sits on a node or a part, or at a height in metres, not on a point; "
+            "walk_to the place, then sit(0.45)."
+        )
+    whole = spot.part is None and spot.point is None
+    return spot.actor.part("seat") if whole and "seat" in spot.actor.model.compiled.parts else spot
+
+
+def perch(seat: Spot, here: Floats, time: float, inset: float) -> tuple[Floats, float]:
+    """The nearest place to sit, and the heading there. A part, or a point, is sat on facing +Z."""
+    frame, low, high = _box(seat, time)
+    if seat.point is not None:
+        return seat.origin(np.array([time]))[0], float(rotations.heading(frame[:, 2]))
+    local = affine.apply(affine.invert(frame), here)
+    margin = np.minimum(inset / affine.length(frame[:, :3].T), (high - low) / 2)
+    place = np.clip(local, low + margin, high - margin)
+    outside = np.maximum(local - high, low - local)
+    axis = 0 if seat.part is None and outside[0] > outside[2] else 2
+    front = seat.part is not None or 2 * local[axis] >= low[axis] + high[axis]
+    place[axis] = high[axis] - margin[axis] if front else low[axis] + margin[axis]
+    place[1] = high[1]
+    heading = rotations.heading(frame[:, axis] * (1 if front else -1))
+    return affine.apply(frame, place), float(heading)
+
+
+def shelf(spot: Spot, here: Floats, time: float, inset: float) -> Floats:
+    """Where to set something down: on a point, or on the nearest part of a node's top."""
+    if spot.actor is None or spot.point is not None:
+        return spot.origin(np.array([time]))[0].copy()
+    frame, low, high = _box(spot, time)
+    margin = np.minimum(inset / affine.length(frame[:, :3].T), (high - low) / 2)
+    place = np.clip(affine.apply(affine.invert(frame), here), low + margin, high - margin)
+    place[1] = high[1]
+    return affine.apply(frame, place)
+
+
+def needs_both_hands(prop: Actor, stature: float) -> bool:
+    low, high = prop.model.bounds
+    width = ((high - low) * prop._scale.initial)[::2].min()
+    return _handle(prop) is None and bool(width > 0.2 * stature)
+
+
+def grip_of(prop: Actor, both: bool, stature: float) -> Floats:
+    """Where a prop is held, in its own space: by its handle, or else high on its middle."""
+    if not both and (handle := _handle(prop)) is not None:
+        return handle
+    low, high = prop.model.bounds
+    point: Floats = (low + high) / 2
+    up = (high[1] - low[1]) * (0.7 if both else 0.9)
+    point[1] = low[1] + min(up, 1.05 * stature / prop._scale.initial[1])
+    return point
+
+
+def _handle(prop: Actor) -> Floats | None:
+    model = prop.model.compiled
+    rest = model.poses["rest"].astype(np.float64)
+    for name in _HANDLES:
+        if mark := model.landmarks.get(name):
+            return affine.apply(rest[mark.part], np.array(mark.offset))
+        if name in model.parts:
+            low, high = model.bounds(rest, model.parts.index(name))
+            return (low + high) / 2
+    return None
+
+
+def _box(spot: Spot, time: float) -> tuple[Floats, Floats, Floats]:
+    """A node's transform, and the corners of the target in the node's space."""
+    assert spot.actor is not None
+    when = np.array([time])
+    low, high = spot.box(when)
+    return spot.actor.root_track(when)[0], low[0], high[0]
