@@ -1,0 +1,154 @@
+"""Where the seven tools' calls arrive: finds the production, and says what is owed after each."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from automovie_mcp import render
+from automovie_mcp.framework.context import Context
+from automovie_mcp.framework.errors import NextCall, Refusal
+from automovie_mcp.production.evidence import capture, inspection
+from automovie_mcp.production.evidence.frames import Frames
+from automovie_mcp.production.evidence.recipe import Request
+from automovie_mcp.production.evidence.results import (
+    Capture,
+    GuideDocument,
+    Inspection,
+    Result,
+    Turntable,
+)
+from automovie_mcp.production.evidence.target import Target
+from automovie_mcp.production.guides import CAPTURE, GUIDES, OVERALL
+from automovie_mcp.production.project import Project
+from automovie_mcp.production.repaint.service import Repainted, Repainter
+from automovie_mcp.production.review import owed, submission, worksheet
+from automovie_mcp.production.review.ledger import Ledger
+from automovie_mcp.production.review.results import Submitted, Worksheet
+from automovie_mcp.production.review.scope import require_repainted, scope_of
+from automovie_mcp.production.review.stored import Submission
+from automovie_mcp.production.store import Store
+
+if TYPE_CHECKING:
+    from threading import Thread
+
+    from automovie_mcp.production.repaint.adapter import RepaintAdapter
+
+
+@dataclass(frozen=True)
+class Repainting(Result, Repainted):
+    """A rendition's receipt, or how far it has got."""
+
+
+class Desk:
+    """It opens outside a production too, and takes up the first one that appears there."""
+
+    def __init__(
+        self,
+        workspace: str | os.PathLike[str] | None,
+        renderer: render.Renderer | None,
+        adapter: "RepaintAdapter | None",
+    ) -> None:
+        self._workspace = Path(workspace).absolute() if workspace else None
+        self._renderer = renderer
+        self._repainter = Repainter(adapter, renderer)
+        self._found: tuple[Ledger, Frames] | None = None
+        self._warming: Thread | None = None
+
+    def close(self) -> None:
+        self._repainter.close()
+        if self._warming:
+            self._warming.join(2)
+
+    def read_guide(self, name: str, context: Context | None) -> GuideDocument:
+        guide = GUIDES.read(name)
+        document = GuideDocument(guide.name, guide.content, guide.receipt)
+        try:
+            ledger, frames = self._production()
+            document = owed.with_owed(document, ledger)
+            if name == CAPTURE:
+                document = owed.toward_first_frame(document, ledger, frames)
+        except Refusal as refusal:
+            document = replace(document, owed=refusal.message)
+        else:
+            # Only now: the handshake is over, and the agent has a guide to read meanwhile.
+            self._warming = self._warming or render.warm_up()
+        if name == OVERALL:
+            return replace(document, next=[NextCall("getGuideDocument", {"name": CAPTURE})])
+        # Without a session, nothing here knows the caller's other receipts, so no call is ready.
+        return document if context and context.session is not None else replace(document, next=[])
+
+    def capture_frame(self, request: Request) -> Capture:
+        with self._at_work() as (ledger, frames):
+            target = Target(request.target.kind, request.target.id)
+            result = capture.capture_frame(frames, target, request)
+            return owed.after_looking(result, ledger, frames, target)
+
+    def capture_turntable(self, asset: str) -> Turntable:
+        with self._at_work() as (ledger, frames):
+            result = capture.capture_turntable(frames, asset)
+            return owed.after_looking(result, ledger, frames, Target("asset", asset))
+
+    def inspect_subject(self, shot: str, subject: str, time: float | None) -> Inspection:
+        with self._at_work() as (ledger, frames):
+            result = inspection.inspect_subject(frames, ledger.store.shot(shot), subject, time)
+            return owed.after_looking(result, ledger, frames, Target("shot", shot))
+
+    def repaint_shot(
+        self,
+        shot: str,
+        prompt: str,
+        seed: int,
+        strength: float,
+        references: Sequence[str] | None,
+        context: Context | None,
+    ) -> Repainting:
+        with self._at_work() as (ledger, frames):
+            store, source, paths = ledger.store, Target("shot", shot), list(references or ())
+            require_repainted(store)
+            scope = scope_of(store, source)
+            owed.require_clean(ledger, scope)
+            owed.require_complete(ledger, [source], f"Repainting {shot}")
+            painted = self._repainter.repaint(
+                store, scope.shots[shot], prompt, seed, strength, paths, context or Context()
+            )
+            result = Repainting(**vars(painted))
+            if painted.status == "completed":
+                return owed.after_looking(result, ledger, frames, Target("rendition", shot))
+            asked = {"prompt": prompt, "seed": seed, "strength": strength, "references": paths}
+            again = NextCall("repaintShot", {"shot": shot, **asked})
+            return replace(result, owed="It is still painting. Ask again.", next=[again])
+
+    def prepare_review(self, target: Target, page: int, context: Context | None) -> Worksheet:
+        with self._at_work() as (ledger, frames):
+            return worksheet.prepare_review(ledger, frames, target, page, context or Context())
+
+    def submit_review(self, given: Submission, context: Context | None) -> Submitted:
+        with self._at_work() as (ledger, frames):
+            client = (context and context.client) or "unnamed"
+            return submission.submit_review(ledger, frames, given, client)
+
+    def _production(self) -> tuple[Ledger, Frames]:
+        if self._found is None:
+            store = Store(Project.hosted(self._workspace))
+            self._found = Ledger(store, self._renderer), Frames(store, self._renderer)
+        return self._found
+
+    @contextmanager
+    def _at_work(self) -> Iterator[tuple[Ledger, Frames]]:
+        """Turns what the disk and the renderer can't do into refusals."""
+        if self._warming:
+            self._warming.join()
+        try:
+            yield self._production()
+        except OSError as error:
+            raise Refusal(
+                "storage-failed",
+                f"{error.filename or 'The disk'}: {error.strerror or error}. Nothing was lost."
+                " Free some space or fix the permissions there, then call again.",
+                guide=OVERALL,
+            ) from None
+        except render.RenderError as error:
+            raise Refusal("render-failed", str(error), guide=CAPTURE) from None

@@ -1,0 +1,143 @@
+"""`.automovie/frames/`: each captured PNG beside its receipt, up to a limit on size."""
+
+import json
+import os
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from automovie_mcp import render
+from automovie_mcp.framework.errors import Refusal
+from automovie_mcp.framework.files import write_atomic
+from automovie_mcp.production.evidence import plain
+from automovie_mcp.production.evidence.recipe import Cited
+from automovie_mcp.production.evidence.results import Frame
+from automovie_mcp.production.evidence.target import Target, file_stem, fingerprint
+from automovie_mcp.production.guides import CAPTURE
+
+if TYPE_CHECKING:
+    from automovie_mcp.render import Pixels
+
+FOLDER = ".automovie/frames"
+FORMAT = 1
+LIMIT_VARIABLE = "AUTOMOVIE_FRAME_CACHE_MB"
+DEFAULT_LIMIT_MB = 512
+RECENT = 8
+"""How many of a target's latest frames are remembered for its worksheet."""
+
+
+@dataclass(frozen=True)
+class Receipt:
+    frame: Frame
+    target: Target
+    content: str
+    """The digest of what the target showed when this was drawn."""
+    renderer: str
+    cites: list[Cited]
+    """What a review stores when it cites this: the frame itself, or the frames on a page.
+
+    Empty for a look.
+    """
+
+
+class Altered(Exception):
+    """A file of the cache is not what was written. The message names it."""
+
+
+class FrameCache:
+    """Files are found by name, so no call costs more as the cache fills."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._limit = _limit()
+        self._room = 0
+        """Bytes that may be written before the folder is measured again."""
+
+    def put(self, receipt: Receipt, png: bytes) -> None:
+        """The receipt goes last, so a frame that has one is whole."""
+        body = plain.dump(receipt)
+        text = json.dumps({"format": FORMAT, **body, "seal": fingerprint(body)})
+        self.make_room(len(png) + len(text))
+        write_atomic(self.root / receipt.frame.path, png, durable=False)
+        write_atomic(self.root / FOLDER / f"{receipt.frame.id}.json", text, durable=False)
+
+    def has(self, frame_id: str) -> bool:
+        return (self.root / FOLDER / f"{frame_id}.json").is_file()
+
+    def receipt(self, frame_id: str) -> Receipt | None:
+        if not re.fullmatch(r"[a-z0-9_-]{1,70}-[0-9a-f]{10}", frame_id):
+            return None
+        path = f"{FOLDER}/{frame_id}.json"
+        try:
+            data = json.loads((self.root / path).read_bytes())
+            receipt = plain.load(Receipt, data)
+        except FileNotFoundError:
+            return None
+        except (OSError, ValueError):
+            raise Altered(f"{path} is cut off or edited") from None
+        if data.get("seal") != fingerprint(plain.dump(receipt)) or receipt.frame.id != frame_id:
+            raise Altered(f"{path} was edited")
+        return receipt
+
+    def pixels(self, receipt: Receipt) -> "Pixels":
+        """The picture on disk, checked against its receipt."""
+        path = receipt.frame.path
+        try:
+            pixels = render.decode_png((self.root / path).read_bytes())
+        except FileNotFoundError:
+            raise Altered(f"{path} is gone") from None
+        except (OSError, render.RenderError):
+            raise Altered(f"{path} is cut off or is not a PNG") from None
+        if render.pixel_digest(pixels) != receipt.frame.digest:
+            raise Altered(f"{path} was edited")
+        return pixels
+
+    def recent(self, target: Target) -> list[str]:
+        """Ids of the evidence last captured of a target, oldest first. They may be stale."""
+        try:
+            return self._recent_path(target).read_text(encoding="ascii").split()
+        except (OSError, ValueError):
+            return []
+
+    def remember(self, target: Target, frame_id: str) -> None:
+        kept = [name for name in self.recent(target) if name != frame_id][1 - RECENT :]
+        write_atomic(self._recent_path(target), "\n".join([*kept, frame_id]), durable=False)
+
+    def make_room(self, size: int) -> None:
+        """Drop the oldest files if `size` more bytes would pass the limit."""
+        self._room -= size
+        if self._room >= 0:
+            return
+        files = self._files()
+        used = size + sum(length for _, length, _ in files)
+        if used > self._limit:
+            for _, length, path in sorted(files):
+                if used <= self._limit * 0.9:
+                    break
+                with suppress(OSError):
+                    Path(path).unlink(missing_ok=True)
+                    used -= length
+        # Other servers write here too, so take only a share of what is free.
+        self._room = (self._limit - used) // 4
+
+    def _files(self) -> list[tuple[int, int, str]]:
+        found = []
+        with suppress(FileNotFoundError), os.scandir(self.root / FOLDER) as entries:
+            for entry in entries:
+                with suppress(FileNotFoundError):
+                    status = entry.stat(follow_symlinks=False)
+                    found.append((status.st_mtime_ns, status.st_size, entry.path))
+        return found
+
+    def _recent_path(self, target: Target) -> Path:
+        return self.root / FOLDER / f"{target.kind}.{file_stem(target.id)}.recent"
+
+
+def _limit() -> int:
+    text = os.environ.get(LIMIT_VARIABLE, "").strip() or str(DEFAULT_LIMIT_MB)
+    if not text.isdecimal() or int(text) < 1:
+        message = f'{LIMIT_VARIABLE} is "{text}". Set it to a whole number of megabytes, 1 or more.'
+        raise Refusal("storage-failed", message, guide=CAPTURE)
+    return int(text) * 1024 * 1024

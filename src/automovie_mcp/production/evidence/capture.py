@@ -1,0 +1,128 @@
+"""`captureFrame` and `captureTurntable`."""
+
+from dataclasses import replace
+
+from automovie_mcp import render
+from automovie_mcp.framework.errors import Refusal, listing
+from automovie_mcp.production.entries import Asset, Shot
+from automovie_mcp.production.evidence import plain, recipe
+from automovie_mcp.production.evidence.contents import describe
+from automovie_mcp.production.evidence.frames import Frames, inline
+from automovie_mcp.production.evidence.recipe import Recipe, Request
+from automovie_mcp.production.evidence.results import Capture, NamedView, Turntable
+from automovie_mcp.production.evidence.sitter import Sitter, index_at, seconds, shot_view, sitter
+from automovie_mcp.production.evidence.target import Target
+from automovie_mcp.production.guides import CAPTURE
+
+STRIP_LIMIT = 24
+STRIP_TILE = 640
+"""The widest that one picture of a strip is drawn."""
+
+
+def capture_frame(frames: Frames, target: Target, request: Request) -> Capture:
+    found = sitter(frames.store, target)
+    full = _view(found, request)
+    if request.strip is not None:
+        return _strip(frames, found, _resized(full, request.width or STRIP_TILE), request)
+    view = _resized(full, request.width or full.width)
+    look = "A part view" if view.part else "A smaller raster" if view.width < full.width else None
+    picture, snapshot = frames.picture(found, view)
+    frame, png = frames.keep(found, view, picture.pixels, evidence=not look)
+    if not look:
+        frames.cache.remember(found.target, frame.id)
+    note = look and f"{look} is a look: a review can't cite it."
+    capture = Capture(frame, not look, inline(picture.pixels, png), note=note)
+    return describe(capture, frames.store, found, picture, snapshot)
+
+
+def capture_turntable(frames: Frames, asset: str) -> Turntable:
+    found = sitter(frames.store, Target("asset", asset))
+    assert isinstance(found.source, Asset)
+    views, sheet = study(frames, found, recipe.turntable(asset, found.source.rigged), asset)
+    return Turntable(asset, views, True, inline(sheet))
+
+
+def study(
+    frames: Frames, found: Sitter, views: dict[str, Recipe], title: str
+) -> "tuple[list[NamedView], render.Pixels]":
+    """Keep each view as a frame, and put them all on one sheet."""
+    tiles = {name: frames.draw(found, view) for name, view in views.items()}
+    kept = [NamedView(name, frames.keep(found, views[name], tiles[name])[0]) for name in views]
+    return kept, render.contact_sheet(list(tiles.items()), columns=3, title=title)
+
+
+def _view(found: Sitter, request: Request) -> Recipe:
+    """What was asked for, at the raster that evidence has."""
+    if isinstance(found.source, Shot):
+        of_assets = {
+            "angleDeg": request.angle_deg,
+            "elevationDeg": request.elevation_deg,
+            "pose": request.pose,
+            "part": request.part,
+        }
+        if given := [name for name, value in of_assets.items() if value is not None]:
+            raise _invalid(
+                f"A shot has its own camera, so leave out {listing(given)}. To see one of its"
+                " nodes from other sides, call inspectSubject."
+            )
+        return shot_view(found.source, index_at(found.source, request.time or 0), request.pass_)
+    if request.time:
+        raise _invalid("An asset doesn't move, so leave out time. Give angleDeg or pose instead.")
+    angle, elevation = request.angle_deg, request.elevation_deg
+    return Recipe(
+        "asset",
+        found.target.id,
+        *recipe.STUDY_RASTER,
+        request.pass_,
+        angle=_degrees(recipe.THREE_QUARTER if angle is None else angle),
+        elevation=recipe.EYE_LEVEL if elevation is None else float(elevation) + 0.0,
+        pose=request.pose or "rest",
+        part=request.part,
+    )
+
+
+def _degrees(angle: float) -> float:
+    return float(angle) % 360
+
+
+def _resized(view: Recipe, width: int) -> Recipe:
+    height = max(round(view.height * width / view.width), 1)
+    if height > render.MAX_SIDE:
+        widest = render.MAX_SIDE * view.width // view.height
+        raise _invalid(f"That frame would be {height} pixels tall. Keep width to {widest} or less.")
+    return replace(view, width=width, height=height)
+
+
+def _strip(frames: Frames, found: Sitter, view: Recipe, request: Request) -> Capture:
+    assert request.strip is not None
+    count = request.strip if isinstance(request.strip, int) else len(request.strip)
+    if not 2 <= count <= STRIP_LIMIT:
+        raise _invalid(f"A strip has from 2 to {STRIP_LIMIT} pictures, not {count}.")
+    view = _resized(view, min(view.width, STRIP_TILE, STRIP_TILE * view.width // view.height or 1))
+    views = _moments(found, view, request.strip)
+    tiles = [(label, frames.draw(found, each)) for label, each in views.items()]
+    sheet = render.contact_sheet(tiles, title=f"{found.target.id} ({view.pass_})")
+    first, *_ = views.values()
+    name = frames.name(found.target, "strip", found.content, plain.dump(list(views.values())))
+    frame, png = frames.keep_sheet(name, found.target, first, found.fps, sheet)
+    note = "A strip is a look: a review can't cite it."
+    return Capture(frame, False, inline(sheet, png), strip=list(views), note=note)
+
+
+def _moments(found: Sitter, first: Recipe, strip: int | list[float]) -> dict[str, Recipe]:
+    """A strip's views by their labels."""
+    shot = found.source
+    if not isinstance(shot, Shot):
+        if isinstance(strip, int):
+            strip = [(first.angle or 0) + 360 * step / strip for step in range(strip)]
+        return {f"{angle:.4g} deg": replace(first, angle=angle) for angle in map(_degrees, strip)}
+    if isinstance(strip, int):
+        span = shot.frames - 1 - first.index
+        indices = [first.index + round(span * step / (strip - 1)) for step in range(strip)]
+    else:
+        indices = [index_at(shot, time) for time in strip]
+    return {f"{seconds(n, shot.fps):.2f} s, frame {n}": replace(first, index=n) for n in indices}
+
+
+def _invalid(message: str) -> Refusal:
+    return Refusal("view-invalid", message, guide=CAPTURE)

@@ -1,0 +1,84 @@
+"""What is in a picture, in few enough words for a scene of any size."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from automovie_mcp import render
+from automovie_mcp.engine.record import Record
+from automovie_mcp.production.entries import Shot
+from automovie_mcp.production.evidence.results import Capture, SubjectSeen, Visible
+from automovie_mcp.production.evidence.sitter import Sitter
+from automovie_mcp.production.store import Store
+
+if TYPE_CHECKING:
+    from automovie_mcp.engine.compiled import Snapshot
+    from automovie_mcp.production.measure.staging import Staging
+    from automovie_mcp.render import Picture
+
+SUBJECTS, VISIBLE, HIDERS, COLOURS = 16, 10, 3, 48
+"""The most of each that a result lists."""
+
+
+def describe(
+    capture: Capture, store: Store, found: Sitter, picture: "Picture", snapshot: "Snapshot"
+) -> Capture:
+    from automovie_mcp.production.measure.staging import Staging
+
+    frame, notes = capture.frame, [capture.note]
+    subjects, groups = None, {}
+    if isinstance(found.source, Shot):
+        take, names = store.take(found.source), found.source.contract.subjects
+        groups = {node.id: node.group for node in take.nodes if node.group}
+        staging = Staging(take, Record(found.source.contract), frame.width / frame.height)
+        subjects = [_subject(staging, snapshot, name) for name in names[:SUBJECTS]]
+        notes.append(_left_out(len(names), SUBJECTS, "subjects"))
+    visible = _visible(picture, groups, frame.width * frame.height)
+    notes.append(_left_out(len(visible), VISIBLE, "visible things"))
+    legend = None
+    if frame.pass_ == "mask":
+        # Single things first: a crowd's members would fill the legend, and are rarely told apart.
+        listed = sorted(picture.nodes, key=groups.__contains__)[:COLOURS]
+        legend = {name: render.mask_color(name) for name in listed}
+        notes.append(_left_out(len(picture.nodes), COLOURS, "colours"))
+    note = " ".join(filter(None, notes)) or None
+    return replace(capture, subjects=subjects, visible=visible[:VISIBLE], legend=legend, note=note)
+
+
+def _subject(staging: "Staging", snapshot: "Snapshot", name: str) -> SubjectSeen:
+    from automovie_mcp.production.measure.names import UnmeasurableError, find
+
+    try:
+        found = find(staging, name)
+    except UnmeasurableError:
+        return SubjectSeen(name, False, 0.0, None, None)
+    nodes = [node.id for node in found.nodes]
+    seen = render.visibility(snapshot, staging.aspect, nodes, found.part)
+    hiders = {hider: round(share, 3) for hider, share in islice(seen.hidden_by.items(), HIDERS)}
+    box = None if seen.box is None else rounded(seen.box)
+    return SubjectSeen(name, seen.in_frame, round(seen.share, 3), box, hiders or None)
+
+
+def _visible(picture: "Picture", groups: dict[str, str], pixels: int) -> list[Visible]:
+    """Biggest first, with each crowd as one thing."""
+    from automovie_mcp.production.evidence.staging import FLOOR
+
+    things: dict[str, list[render.Seen]] = {}
+    for name, seen in picture.nodes.items():
+        things.setdefault(groups.get(name, name), []).append(seen)
+    things.pop(FLOOR, None)
+    found = []
+    for name, members in things.items():
+        left, top, right, bottom = zip(*(member.box for member in members), strict=True)
+        area = round(sum(member.pixels for member in members) / pixels, 4)
+        found.append(Visible(name, area, rounded((min(left), min(top), max(right), max(bottom)))))
+    return sorted(found, key=lambda thing: -thing.area)
+
+
+def rounded(values: Sequence[float]) -> list[float]:
+    return [round(float(value), 3) + 0.0 for value in values]
+
+
+def _left_out(count: int, limit: int, things: str) -> str | None:
+    return f"Only {limit} of {count} {things} are listed." if count > limit else None

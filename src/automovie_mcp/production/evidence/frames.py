@@ -1,0 +1,89 @@
+"""From a recipe to pixels, and from pixels to a frame with a receipt."""
+
+from typing import TYPE_CHECKING
+
+from automovie_mcp import render
+from automovie_mcp.framework.image import Image
+from automovie_mcp.production.evidence import plain
+from automovie_mcp.production.evidence.cache import FOLDER, FrameCache, Receipt
+from automovie_mcp.production.evidence.recipe import Cited, Recipe
+from automovie_mcp.production.evidence.results import Frame
+from automovie_mcp.production.evidence.sitter import Sitter, seconds, sitter
+from automovie_mcp.production.evidence.target import Target, fingerprint, slug
+from automovie_mcp.production.repaint.renditions import Rendition
+from automovie_mcp.production.store import Store
+
+if TYPE_CHECKING:
+    from automovie_mcp.engine.compiled import Snapshot
+    from automovie_mcp.render import Picture, Pixels, Renderer
+
+
+class Frames:
+    """One production's frames, as one renderer draws them."""
+
+    def __init__(self, store: Store, renderer: "Renderer | None" = None) -> None:
+        self.store = store
+        self.cache = FrameCache(store.root)
+        self.version: str = renderer.version if renderer else render.VERSION
+        self._renderer = renderer
+
+    def redraw(self, view: Recipe) -> "Pixels":
+        """The pixels of a recipe, from what is compiled now. It writes nothing."""
+        return self.draw(sitter(self.store, view.target), view)
+
+    def draw(self, sitter: Sitter, view: Recipe) -> "Pixels":
+        if isinstance(sitter.source, Rendition):
+            return sitter.source.pixels(view.index)
+        return self.picture(sitter, view)[0].pixels
+
+    def picture(self, sitter: Sitter, view: Recipe) -> "tuple[Picture, Snapshot]":
+        self._renderer = self._renderer or render.Rasterizer()
+        snapshot = self.scene(sitter, view)
+        return self._renderer.render(snapshot, view.width, view.height, view.pass_), snapshot
+
+    def scene(self, sitter: Sitter, view: Recipe) -> "Snapshot":
+        from automovie_mcp.production.evidence.staging import stage
+
+        return stage(self.store, sitter, view)
+
+    def id(self, sitter: Sitter, view: Recipe) -> str:
+        """Known before the frame is drawn, so that the cache is never searched."""
+        mark = view.index if view.angle is None else round(view.angle)
+        return self.name(view.target, str(mark), sitter.content, plain.dump(view))
+
+    def name(self, target: Target, mark: str, *identity: object) -> str:
+        """An id that a reader can tell from its neighbours."""
+        digest = fingerprint(target.kind, target.id, self.version, *identity)
+        return f"{slug(target.id)[:24]}-{mark}-{digest[:10]}"
+
+    def keep(
+        self, sitter: Sitter, view: Recipe, pixels: "Pixels", *, evidence: bool = True
+    ) -> tuple[Frame, bytes]:
+        """Store one frame. Gives its PNG too."""
+        name, digest = self.id(sitter, view), render.pixel_digest(pixels)
+        frame = _frame(name, pixels, digest, view, sitter.fps)
+        cites = [Cited(name, view, digest)] if evidence else []
+        return self._put(Receipt(frame, view.target, sitter.content, self.version, cites), pixels)
+
+    def keep_sheet(
+        self, name: str, target: Target, first: Recipe, fps: int, pixels: "Pixels", *cites: Cited
+    ) -> tuple[Frame, bytes]:
+        """Store a sheet as a frame: a strip, or with `cites` a page of a worksheet."""
+        frame = _frame(name, pixels, render.pixel_digest(pixels), first, fps)
+        return self._put(Receipt(frame, target, name, self.version, list(cites)), pixels)
+
+    def _put(self, receipt: Receipt, pixels: "Pixels") -> tuple[Frame, bytes]:
+        png = render.encode_png(pixels)
+        self.cache.put(receipt, png)
+        return receipt.frame, png
+
+
+def inline(pixels: "Pixels", png: bytes | None = None) -> Image:
+    """A picture small enough for every client."""
+    return Image(*render.inline_image(pixels, png))
+
+
+def _frame(name: str, pixels: "Pixels", digest: str, view: Recipe, fps: int) -> Frame:
+    height, width = pixels.shape[:2]
+    time = seconds(view.index, fps)
+    return Frame(name, f"{FOLDER}/{name}.png", digest, view.index, time, view.pass_, width, height)

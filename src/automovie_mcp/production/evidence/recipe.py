@@ -1,0 +1,105 @@
+"""How to draw a frame again, and the views that reviews fix."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from automovie_mcp.production.evidence.target import Drawable, Target
+from automovie_mcp.render import Pass
+
+Pose = Literal["rest", "extreme"]
+
+SUBJECT_SEPARATOR = "/"
+"""Between the shot and the node in a subject's id. A shot's id never holds one."""
+
+STUDY_RASTER = 768, 768
+"""Of an asset or a subject. It is not the film's raster, so a change to that stales neither."""
+
+THREE_QUARTER, EYE_LEVEL = 35.0, 12.0
+"""The angle and the elevation from which an asset is seen by default."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `captureFrame`."""
+
+    target: Drawable
+    time: float | None = None
+    angle_deg: float | None = None
+    elevation_deg: float | None = None
+    pose: Pose | None = None
+    part: str | None = None
+    pass_: Pass = "beauty"
+    width: int | None = None
+    strip: int | list[float] | None = None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """With the compiled production, all that it takes to draw one frame."""
+
+    kind: Literal["shot", "rendition", "asset", "subject"]
+    id: str
+    width: int
+    height: int
+    pass_: Pass = "beauty"
+    index: int = 0
+    angle: float | None = None
+    """Degrees round from the front, which is +Z, towards +X. None is the shot's own camera."""
+    elevation: float | None = None
+    pose: Pose | None = None
+    part: str | None = None
+
+    @property
+    def target(self) -> Target:
+        return Target(self.kind, self.id)
+
+
+@dataclass(frozen=True)
+class Cited:
+    """A frame as a receipt or a review remembers it."""
+
+    id: str
+    """What a check cites. The frames on one page of a long worksheet share that page's id."""
+    view: Recipe
+    digest: str
+
+
+@dataclass(frozen=True)
+class Viewpoint:
+    name: str
+    angle: float
+    elevation: float = EYE_LEVEL
+    pass_: Pass = "beauty"
+    pose: Pose = "rest"
+
+
+QUARTERS = (
+    Viewpoint("front", 0.0),
+    Viewpoint("left", 90.0),
+    Viewpoint("back", 180.0),
+    Viewpoint("right", 270.0),
+)
+OUTLINE = Viewpoint("outline", THREE_QUARTER, 60.0, "outline")
+EXTREME = Viewpoint("extreme", THREE_QUARTER, pose="extreme")
+ABOVE = Viewpoint("above", THREE_QUARTER, 60.0)
+
+
+def turntable(asset: str, rigged: bool) -> dict[str, Recipe]:
+    """The views that `captureTurntable` draws, which are those that an asset's review needs."""
+    return {
+        view.name: Recipe(
+            "asset", asset, *STUDY_RASTER, view.pass_, 0, view.angle, view.elevation, view.pose
+        )
+        for view in (*QUARTERS, OUTLINE, *([EXTREME] if rigged else []))
+    }
+
+
+def inspection(subject: str, index: int) -> dict[str, Recipe]:
+    """The views that `inspectSubject` draws, which are those that a subject's review needs."""
+    views = {
+        view.name: Recipe(
+            "subject", subject, *STUDY_RASTER, "beauty", index, view.angle, view.elevation
+        )
+        for view in (*QUARTERS, ABOVE)
+    }
+    return {**views, "in place": Recipe("subject", subject, *STUDY_RASTER, "beauty", index)}

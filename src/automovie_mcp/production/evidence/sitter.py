@@ -1,0 +1,92 @@
+"""A target as it is compiled at one moment, so that a compile can't change it halfway."""
+
+from dataclasses import dataclass
+
+from automovie_mcp.framework.errors import Refusal, shorten
+from automovie_mcp.production.entries import Asset, Shot
+from automovie_mcp.production.evidence.recipe import SUBJECT_SEPARATOR, Recipe
+from automovie_mcp.production.evidence.target import Target, fingerprint
+from automovie_mcp.production.guides import CAPTURE, REPAINT, REVIEW
+from automovie_mcp.production.repaint.renditions import Rendition, Renditions
+from automovie_mcp.production.store import Store
+from automovie_mcp.render import Pass
+
+
+@dataclass(frozen=True)
+class Sitter:
+    """What sits for a frame."""
+
+    target: Target
+    content: str
+    """Equal content draws equal frames. Prose is no part of it."""
+    source: Shot | Asset | Rendition
+
+    @property
+    def fps(self) -> int:
+        if isinstance(self.source, Asset):
+            return 1
+        return self.source.fps if isinstance(self.source, Shot) else self.source.order.fps
+
+
+def sitter(store: Store, target: Target, *, fresh: bool = True) -> Sitter:
+    """For a shot, an asset, a subject or a rendition."""
+    if target.kind == "asset":
+        asset = store.asset(target.id, fresh=fresh)
+        return Sitter(target, asset.digest, asset)
+    shot = store.shot(shot_id(target), fresh=fresh)
+    return rendition_sitter(store, shot) if target.kind == "rendition" else staged(target, shot)
+
+
+def staged(target: Target, shot: Shot) -> Sitter:
+    """For a shot, or a subject in it."""
+    return Sitter(target, fingerprint(shot.digest, shot.width, shot.height), shot)
+
+
+def rendition_sitter(store: Store, shot: Shot) -> Sitter:
+    rendition = Renditions(store.root).current(shot.id)
+    if rendition is None:
+        raise Refusal("rendition-missing", f"Shot {shot.id} is not repainted yet.", guide=REPAINT)
+    if not rendition.is_of(shot):
+        message = f"Shot {shot.id} has changed since it was repainted."
+        raise Refusal("rendition-missing", message, guide=REPAINT)
+    return Sitter(Target("rendition", shot.id), rendition.fingerprint, rendition)
+
+
+def shot_id(target: Target) -> str:
+    """The shot that a shot, a rendition or a subject belongs to."""
+    if target.kind != "subject":
+        return target.id
+    shot, _, node = target.id.partition(SUBJECT_SEPARATOR)
+    if not node:
+        message = f'A subject\'s id is "shot/node", not "{shorten(target.id)}".'
+        raise Refusal("target-unknown", message, guide=REVIEW)
+    return shot
+
+
+def index_at(shot: Shot, time: float) -> int:
+    """The frame nearest to a time that a caller gave."""
+    end = shot.frames / shot.fps
+    if not 0 <= time <= max(end, shot.contract.seconds):
+        message = f"Shot {shot.id} runs from 0 to {end:g} s, so it has no frame at {time:g} s."
+        raise Refusal("time-out-of-range", f"{message} Ask for a time inside it.", guide=CAPTURE)
+    return _nearest(shot, time)
+
+
+def review_indices(shot: Shot) -> list[int]:
+    """The frames that its review must cite; the first frame if it names none."""
+    return sorted({_nearest(shot, time) for time in shot.contract.review or (0,)})
+
+
+def shot_view(shot: Shot, index: int, pass_: Pass = "beauty") -> Recipe:
+    """A frame at the film's raster."""
+    return Recipe("shot", shot.id, shot.width, shot.height, pass_, index)
+
+
+def seconds(index: int, fps: int) -> float:
+    """A frame's time, with as many digits as it takes to find the frame again."""
+    return round(index / fps, 4)
+
+
+def _nearest(shot: Shot, time: float) -> int:
+    # `engine.compiled.frame_index`, which can't be imported without numpy.
+    return min(max(int(time * shot.fps + 0.5), 0), shot.frames - 1)

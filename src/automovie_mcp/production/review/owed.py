@@ -1,0 +1,115 @@
+"""What must come before a review, and what comes after a call. Agents skip what nobody asks for."""
+
+from dataclasses import replace
+from typing import TypeVar
+
+from automovie_mcp.framework.errors import NextCall, Refusal, shorten
+from automovie_mcp.production.evidence.frames import Frames
+from automovie_mcp.production.evidence.results import Result
+from automovie_mcp.production.evidence.sitter import rendition_sitter
+from automovie_mcp.production.evidence.target import Target
+from automovie_mcp.production.guides import REVIEW
+from automovie_mcp.production.review.exhibits import Exhibits, calls
+from automovie_mcp.production.review.ledger import Ledger, Standing
+from automovie_mcp.production.review.scope import Scope, scope_of
+
+R = TypeVar("R", bound=Result)
+
+NEXT = 3
+"""The most calls of one kind that `next` lists. Their own results lead on."""
+
+
+def reviewable(ledger: Ledger, target: Target) -> Scope:
+    """The scope of a review that can be made now. Otherwise a refusal, with what comes first."""
+    try:
+        scope = scope_of(ledger.store, target)
+    except Refusal as refusal:
+        if refusal.code == "rendition-missing":
+            require_complete(ledger, ledger.before(target), f"The review of {target}")
+            refusal.next = [_start(ledger, target)]
+        raise
+    require_clean(ledger, scope)
+    require_complete(ledger, ledger.before(target), f"The review of {target}")
+    return scope
+
+
+def require_clean(ledger: Ledger, scope: Scope) -> None:
+    if errors := scope.errors:
+        command = ledger.store.project.command("compile")
+        fact = f"The compiler found errors in {scope.target}. Fix them, then run `{command}`:"
+        lines = [shorten(str(error), 400) for error in errors[:5]]
+        raise Refusal("review-blocked", "\n".join([fact, *lines]), guide=errors[0].guide or REVIEW)
+
+
+def require_complete(ledger: Ledger, targets: list[Target], work: str) -> None:
+    if waiting := [found for found in map(ledger.standing, targets) if found.state != "complete"]:
+        message = f"{work} must wait. First, {ledger.owed(waiting)}"
+        raise Refusal("review-not-ready", message, guide=REVIEW, next=_first(ledger, waiting))
+
+
+def with_owed(result: R, ledger: Ledger) -> R:
+    """Add what the production as a whole owes."""
+    pending = ledger.pending()
+    owed, following = ledger.owed(pending), _first(ledger, pending)
+    if pending and not following:
+        owed += " Make the corrections asked for, fix any compiler error, and compile."
+    return replace(result, owed=owed, next=following)
+
+
+def after_looking(result: R, ledger: Ledger, frames: Frames, target: Target) -> R:
+    """Add the rest of the way to this target's review, unless it is complete."""
+    (standing,) = ledger.glance([target])
+    if standing.state == "complete":
+        return with_owed(result, ledger)
+    scope = scope_of(ledger.store, target, fresh=False)
+    if errors := scope.errors:
+        owed = f"Errors block the review of {target}. The first: {shorten(str(errors[0]), 400)}"
+        return replace(result, owed=owed)
+    drawing = calls(Exhibits(frames, scope).uncaptured())[:NEXT]
+    following = drawing if any(call.tool == "prepareReview" for call in drawing) else None
+    owed = f"The review of {target} is {standing.state}."
+    return replace(result, owed=owed, next=following or [*drawing, _prepare(target)])
+
+
+def toward_first_frame(result: R, ledger: Ledger, frames: Frames) -> R:
+    """For a caller who has just learnt to look: the first frames that a review needs."""
+    shots = [standing for standing in ledger.pending() if standing.target.kind == "shot"]
+    if not shots:
+        return result
+    following = after_looking(result, ledger, frames, shots[0].target).next
+    return replace(result, next=[call for call in following if call.tool == "captureFrame"])
+
+
+def _first(ledger: Ledger, pending: list[Standing]) -> list[NextCall]:
+    """The first review that can be made now. One that asked for changes waits for them."""
+    waiting = {standing.target for standing in pending}
+    for standing in pending:
+        target = standing.target
+        if standing.state != "incomplete" and waiting.isdisjoint(ledger.before(target)):
+            try:
+                if target.kind == "rendition" or _is_clean(ledger, target):
+                    return [_start(ledger, target)]
+            except Refusal:
+                continue
+    return []
+
+
+def _is_clean(ledger: Ledger, target: Target) -> bool:
+    if target.kind in ("sequence", "film"):
+        return not any(f.severity == "error" for f in ledger.store.summary(fresh=False).findings)
+    return not scope_of(ledger.store, target, fresh=False).errors
+
+
+def _start(ledger: Ledger, target: Target) -> NextCall:
+    if target.kind == "rendition":
+        shot = ledger.store.shot(target.id, fresh=False)
+        try:
+            rendition_sitter(ledger.store, shot)
+        except Refusal:
+            prompt = shorten(shot.scene.prose if shot.scene else shot.contract.doc, 300)
+            return NextCall("repaintShot", {"shot": shot.id, "prompt": prompt})
+    return _prepare(target)
+
+
+def _prepare(target: Target) -> NextCall:
+    return NextCall("prepareReview", {"target": target.as_dict()})

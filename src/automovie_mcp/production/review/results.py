@@ -1,0 +1,47 @@
+"""What the tools that review send back."""
+
+from dataclasses import dataclass
+
+from automovie_mcp.framework.errors import NextCall
+from automovie_mcp.framework.image import Image
+from automovie_mcp.production.evidence.results import Frame, Result
+from automovie_mcp.production.evidence.target import Target
+from automovie_mcp.production.findings import Outcome
+from automovie_mcp.production.review.criteria import Criterion
+from automovie_mcp.production.review.ledger import State
+from automovie_mcp.production.review.stored import Correction
+
+
+@dataclass(frozen=True)
+class Exhibit(Frame):
+    """A frame that the review may cite."""
+
+    label: str
+    required: bool
+
+
+@dataclass(frozen=True)
+class Worksheet(Result):
+    target: Target
+    fingerprint: str
+    criteria: list[Criterion]
+    outcomes: list[Outcome]
+    frames: list[Exhibit]
+    missing: list[NextCall]
+    """Calls that draw the required frames which aren't in `frames` yet."""
+    state: State | None = None
+    cause: str | None = None
+    prose: str | None = None
+    findings: list[str] | None = None
+    corrections: list[Correction] | None = None
+    """What the stored review asked for."""
+    notes: list[str] | None = None
+    sheet: Image | None = None
+
+
+@dataclass(frozen=True)
+class Submitted(Result):
+    target: Target
+    state: State
+    path: str
+    """The stored review, relative to the production."""

@@ -1,0 +1,112 @@
+"""A verdict, and the file in `reviews/` that keeps it."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from automovie_mcp.framework.errors import Refusal
+from automovie_mcp.framework.files import write_atomic
+from automovie_mcp.production.evidence import plain
+from automovie_mcp.production.evidence.recipe import Cited
+from automovie_mcp.production.evidence.target import Target, file_stem
+from automovie_mcp.production.guides import REVIEW
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Check:
+    criterion: str
+    """An id from the worksheet's `criteria`."""
+    observation: str
+    """What you saw that answers this question. Each check needs its own."""
+    evidence: list[str]
+    """Ids of the frames that show it."""
+    verdict: Literal["pass", "revise"]
+
+
+@dataclass(frozen=True)
+class Correction:
+    problem: str
+    """What is wrong in the picture."""
+    expected: str
+    """What it should show instead."""
+
+
+@dataclass(frozen=True)
+class Submission:
+    target: Target
+    fingerprint: str
+    checks: list[Check]
+    corrections: list[Correction]
+    completion_basis: str
+    complete: bool
+
+
+@dataclass(frozen=True)
+class Review(Submission):
+    """A submission that was accepted. It stands without the frame cache."""
+
+    client: str
+    """The name that the client which gave it goes by."""
+    renderer: str
+    """The version that drew its frames."""
+    covers: dict[str, str]
+    """A short digest of each thing under the fingerprint, to say later which one changed."""
+    frames: list[Cited]
+
+
+def review_path(target: Target) -> str:
+    """Relative to the production."""
+    return f"reviews/{target.kind}/{file_stem(target.id)}.json"
+
+
+def write_review(root: Path, review: Review) -> None:
+    text = json.dumps({"format": FORMAT, **plain.dump(review)}, indent=2, ensure_ascii=False)
+    write_atomic(root / review_path(review.target), text + "\n")
+
+
+def read_review(root: Path, path: str) -> Review | None:
+    """None if there is no such file. One that can't be trusted is refused, and left as it is."""
+    try:
+        return _parse((root / path).read_text(encoding="utf-8-sig"), path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise _damaged(path, f"it can't be read ({error.strerror})") from None
+    except json.JSONDecodeError as error:
+        marked = re.search(r"^(<{7}|={7}|>{7})", error.doc, re.MULTILINE)
+        cause = "it has merge markers" if marked else "it is not valid JSON"
+        raise _damaged(path, f"{cause} (line {error.lineno})") from None
+    except (ValueError, RecursionError) as error:
+        raise _damaged(path, str(error)) from None
+
+
+def _parse(text: str, path: str) -> Review:
+    data = json.loads(text)
+    version = data.get("format") if isinstance(data, dict) else None
+    if isinstance(version, int) and version > FORMAT:
+        message = f"{path} has format {version}, from a newer automovie-mcp. Upgrade to read it."
+        raise Refusal("review-damaged", message, guide=REVIEW)
+    if version != FORMAT:
+        raise ValueError("it has no format version")
+    review = plain.load(Review, data)
+    if review_path(review.target) != path:
+        raise ValueError(f"it is the review of {review.target}")
+    if review.complete and (review.corrections or any(c.verdict != "pass" for c in review.checks)):
+        raise ValueError("it says complete, yet asks for a change")
+    cited = {name for check in review.checks for name in check.evidence}
+    if cited != {frame.id for frame in review.frames}:
+        raise ValueError("its frames are not those that its checks cite")
+    return review
+
+
+def _damaged(path: str, cause: str) -> Refusal:
+    return Refusal(
+        "review-damaged",
+        f"{path} is damaged: {cause}. It is never overwritten: repair it, restore it from version"
+        " control, or delete it and review again.",
+        guide=REVIEW,
+    )

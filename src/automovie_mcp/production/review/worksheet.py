@@ -1,0 +1,184 @@
+"""`prepareReview`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from automovie_mcp import render
+from automovie_mcp.framework.context import Context
+from automovie_mcp.framework.errors import NextCall, Refusal, shorten
+from automovie_mcp.framework.image import Image
+from automovie_mcp.production.evidence.cache import Receipt
+from automovie_mcp.production.evidence.frames import Frames, inline
+from automovie_mcp.production.evidence.recipe import Cited
+from automovie_mcp.production.evidence.results import Frame
+from automovie_mcp.production.evidence.target import Target
+from automovie_mcp.production.guides import REVIEW
+from automovie_mcp.production.review import briefing
+from automovie_mcp.production.review.exhibits import PAGE, Exhibits, Inadmissible, Required, calls
+from automovie_mcp.production.review.ledger import Ledger
+from automovie_mcp.production.review.owed import NEXT, reviewable, with_owed
+from automovie_mcp.production.review.results import Exhibit, Worksheet
+from automovie_mcp.production.review.scope import Need, Scope
+
+if TYPE_CHECKING:
+    from automovie_mcp.render import Pixels
+
+EXTRAS = 4
+"""The most frames that a worksheet shows beyond those that it requires."""
+
+
+def prepare_review(
+    ledger: Ledger, frames: Frames, target: Target, page: int, context: Context
+) -> Worksheet:
+    if target.kind in ("source", "design"):
+        return with_owed(briefing.settled(ledger.store, target), ledger)
+    scope = reviewable(ledger, target)
+    if target.kind == "subject":
+        frames.scene(scope.shows[target], scope.needs[0].view)  # Refuses a node that isn't there.
+    stored, standing = ledger.review(target), ledger.standing(target, scope)
+    table = _Table(frames, scope, context)
+    sheet, needs = table.lay_out(page)
+    worksheet = Worksheet(
+        target=target,
+        fingerprint=scope.fingerprint,
+        criteria=scope.criteria,
+        outcomes=briefing.outcomes(scope),
+        frames=table.listed,
+        missing=calls(table.absent),
+        state=standing.state,
+        cause=standing.cause if standing.state == "stale" else None,
+        prose=briefing.prose(scope, needs),
+        findings=briefing.findings(scope.findings),
+        corrections=briefing.corrections(stored),
+        notes=[*briefing.notes(scope), *table.notes[:NEXT]] or None,
+        sheet=sheet,
+    )
+    if standing.state == "complete":
+        return with_owed(worksheet, ledger)
+    if worksheet.missing:
+        owed = "Send the calls in `missing`, look at each picture, then submit the review."
+        return replace(worksheet, owed=owed, next=worksheet.missing[:NEXT])
+    owed = "Look at the sheet, then fill in the review in `next` and submit it."
+    return replace(worksheet, owed=owed, next=[_form(scope)])
+
+
+class _Table:
+    """Where one worksheet's pictures are laid out."""
+
+    def __init__(self, frames: Frames, scope: Scope, context: Context) -> None:
+        self.frames, self.scope, self.context = frames, scope, context
+        self.exhibits = Exhibits(frames, scope)
+        self.listed: list[Exhibit] = []
+        self.absent: list[Required] = []
+        self.notes: list[str] = []
+
+    def lay_out(self, page: int) -> tuple[Image | None, Sequence[Need]]:
+        """The sheet, and the needs that it is about."""
+        pages = list(self.exhibits.required.values()) if self.exhibits.paged else []
+        if page > (last := len(pages) or 1):
+            message = f"The worksheet of {self.scope.target} ends at page {last}, not {page}."
+            raise Refusal("page-out-of-range", message, guide=REVIEW)
+        if not pages:
+            tiles = self._required_tiles() + self._extra_tiles()
+            return inline(self._sheet(tiles, "")) if tiles else None, self.scope.needs
+        shown = self._admit(pages[page - 1].id)
+        sheet = shown[1] if shown else self._draw_page(pages[page - 1])
+        for each in pages:
+            if found := self._admit(each.id):
+                self._list(found[0].frame, each.label, required=True)
+            else:
+                self.absent.append(each)
+        return inline(sheet), pages[page - 1].needs
+
+    def _required_tiles(self) -> "list[tuple[str, Pixels]]":
+        tiles, pixels_of = [], {}
+        for each in self.exhibits.required.values():
+            view = each.needs[0].view
+            if found := self._admit(each.id):
+                frame, pixels = found[0].frame, found[1]
+            elif each.call.tool == "prepareReview":
+                pixels = self._draw(each.needs[0], len(self.listed), len(self.exhibits.required))
+                frame, _ = self.frames.keep(self.scope.shows[view.target], view, pixels)
+            else:
+                self.absent.append(each)
+                continue
+            self._list(frame, each.label, required=True)
+            pixels_of[view] = pixels
+        # By need, not by id: a shot that the cut uses twice is shown twice.
+        for need in self.scope.needs:
+            if need.view in pixels_of:
+                tiles += self._tiles(need, pixels_of[need.view])
+        return tiles
+
+    def _extra_tiles(self) -> "list[tuple[str, Pixels]]":
+        recent = self.frames.cache.recent(self.scope.target)
+        others = [name for name in recent if name not in self.exhibits.required]
+        room, tiles = min(EXTRAS, PAGE - len(self.scope.needs)), []
+        for name in reversed(others):
+            if len(tiles) < room and (found := self._admit(name)):
+                label = _label(found[0].cites[0], found[0].frame)
+                self._list(found[0].frame, label, required=False)
+                tiles.append((label, found[1]))
+        return tiles
+
+    def _draw_page(self, page: Required) -> "Pixels":
+        tiles, cites = [], []
+        for done, need in enumerate(page.needs):
+            pixels = self._draw(need, done, len(page.needs))
+            cites.append(Cited(page.id, need.view, render.pixel_digest(pixels)))
+            # Thinned at once, so that a long page never holds all its frames at full size.
+            step = max(need.view.width // 640, 1)
+            tiles += [(name, p[::step, ::step].copy()) for name, p in self._tiles(need, pixels)]
+        sheet, first = self._sheet(tiles, f", {page.label}"), page.needs[0].view
+        fps = self.scope.shows[first.target].fps
+        self.frames.keep_sheet(page.id, self.scope.target, first, fps, sheet, *cites)
+        return sheet
+
+    def _draw(self, need: Need, done: int, total: int) -> "Pixels":
+        self.context.raise_if_cancelled()
+        self.context.progress(done, total, need.label)
+        return self.frames.draw(self.scope.shows[need.view.target], need.view)
+
+    def _tiles(self, need: Need, pixels: "Pixels") -> "list[tuple[str, Pixels]]":
+        if self.scope.target.kind != "rendition":
+            return [(need.label, pixels)]
+        source = self.frames.redraw(replace(need.view, kind="shot"))
+        return [(f"source, {need.label}", source), (f"repainted, {need.label}", pixels)]
+
+    def _sheet(self, tiles: "list[tuple[str, Pixels]]", page: str) -> "Pixels":
+        kind, columns = self.scope.target.kind, None
+        if kind in ("asset", "subject"):
+            columns = min(len(tiles), 3 if len(tiles) < 7 else 4)
+        elif kind in ("sequence", "rendition"):
+            # Pairs stay side by side: a shot's in and out, or a source and its repainting.
+            columns = 2 * max(round(len(tiles) ** 0.5 / 2), 1)
+        return render.contact_sheet(tiles, columns=columns, title=f"{self.scope.target}{page}")
+
+    def _admit(self, frame_id: str) -> "tuple[Receipt, Pixels] | None":
+        try:
+            return self.exhibits.admit(frame_id)
+        except Inadmissible as refused:
+            if refused.fault == "evidence-altered":
+                self.notes.append(f"{refused.reason.partition(';')[0]}, so it was set aside.")
+            return None
+
+    def _list(self, frame: Frame, label: str, *, required: bool) -> None:
+        self.listed.append(Exhibit(**vars(frame), label=shorten(label, 60), required=required))
+
+
+def _label(cited: Cited, frame: Frame) -> str:
+    view = cited.view
+    place = f"{frame.time:.2f} s" if view.angle is None else f"{view.angle:g} deg, {view.pose}"
+    return f"{place}, {view.pass_}"
+
+
+def _form(scope: Scope) -> NextCall:
+    """A submission with its blanks. The judgment is the reviewer's, so none is filled in."""
+    checks = [
+        {"criterion": criterion.id, "observation": "", "evidence": [], "verdict": "revise"}
+        for criterion in scope.criteria
+    ]
+    known = {"target": scope.target.as_dict(), "fingerprint": scope.fingerprint, "checks": checks}
+    blank = {"corrections": [], "completionBasis": "", "complete": False}
+    return NextCall("submitReview", known | blank)
