@@ -34,7 +34,8 @@ UV_PLANES, CLOSENESS_SLOPE, COLOR_PLANES, LONG_RECORD = 16, 22, 24, 36
 # What a frame's pixels share (float32): triples, then single numbers, then cascades, then lamps.
 RAY, RAY_X, RAY_Y, SUN, SUN_RIGHT, SUN_UP, SUN_COLOR = range(0, 21, 3)
 SKY, HORIZON, FOG, LIGHT_ABOVE, LIGHT_BELOW, LIGHT_SIDE, FILL = range(21, 42, 3)
-FOG_DENSITY, HAZE, CASCADES, LAMPS, SHOW_NORMALS, SCENE = range(42, 48)
+FOG_DENSITY, HAZE, CASCADES, LAMPS, SHOW_NORMALS = range(42, 47)
+OPEN_COLUMNS, OPEN_ROWS, OPEN_SCALE, OPEN_PITCH, OPEN_CENTRE, SCENE = 47, 48, 49, 50, 51, 53
 
 # A cascade is the sun's shadow map for one range of depths. Its share of a pixel rises from 0 to 1
 # after FADE_IN, and falls again after FADE_OUT.
@@ -43,8 +44,15 @@ COLUMNS, ROWS, CASCADE_START, CASCADE = range(8, 12)
 
 # A lamp has six shadow maps, one after another. Map starts are in units of LANES.
 LAMP_COLOR, LAMP_RANGE, LAMP_SIDE, LAMP_START, LAMP = 3, 6, 7, 8, 9
-BORDER = 4
+BORDER = 6
 """Texels round a shadow map that the filter may read."""
+
+# Ambient occlusion takes STEPS looks in each of DIRECTIONS, a STRIP of rows at a time. Its depth
+# picture has a MARGIN all round, for the longest step and a vector's overhang.
+DIRECTIONS, STEPS, STRIP, MARGIN = 6, 7, 32, 56
+
+CELL = 8
+"""The side of the squares of pixels over which glow is added up."""
 
 # A texture (int32) is its number of levels, then a row for each level, then the texels.
 LEVEL_START, LEVEL_WIDTH, LEVEL_HEIGHT, LEVEL = range(4)

@@ -47,6 +47,10 @@ class Camera:
         self.forward = -inverse[2, :3]
         self.x = self.forward / 2 + inverse[0, :3] / (2 * self.tan_x)
         self.y = self.forward / 2 - inverse[1, :3] / (2 * self.tan_y)
+        self.sides = affine.unit(
+            np.array([self.x, self.forward - self.x, self.y, self.forward - self.y])
+        )
+        """The inward normals of the four planes round the field of view."""
         right, up, back = scene.camera[:, :3].T
         self.across, self.down = right * (2 * self.tan_x), up * (-2 * self.tan_y)
         self.corner = -back - self.across / 2 - self.down / 2

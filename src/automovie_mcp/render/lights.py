@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 from automovie_mcp.engine import affine
 from automovie_mcp.engine.affine import Floats
 from automovie_mcp.render import layout as at
+from automovie_mcp.render import occlusion
 from automovie_mcp.render.lenses import Camera, Maps, lens, padded, perspective
 from automovie_mcp.render.meshes import FAR
 from automovie_mcp.render.scene import Scene
 
-TEXEL = 1.25
+TEXEL = 1.0
 """A sun texel's size in pixels at the far end of its cascade; twice that at the near end."""
 BLEND = 0.2
 """The share of a cascade's depth over which it gives way to the next."""
@@ -34,16 +35,17 @@ def light(
 ) -> tuple[NDArray[np.float32], Maps]:
     """The table that shading reads, and the maps that it expects to find drawn."""
     lighting, maps = scene.snapshot.lighting, Maps()
+    opening = occlusion.plan(scene, camera, width, height, maps)
     sun = affine.unit(np.nan_to_num(np.array(lighting.sun_direction, np.float64)))
     sun = sun if sun.any() else np.array([0.0, 1.0, 0.0])
     # Below the horizon, the sun soon stops lighting anything.
     sun_color = np.array(lighting.sun_color) * min(max(1 + 10 * sun[1], 0), 1)
     right, up, _, _ = affine.aim(sun, np.zeros(3)).T
     sky, horizon = np.array(lighting.sky_color), np.array(lighting.horizon_color)
-    dome = (sky + horizon) * 0.29
+    dome = (sky + horizon) * 0.33
     above = dome * lighting.ambient
     below = GROUND * (dome + sun_color * max(sun[1], 0) * 1.3) * lighting.ambient
-    side = (above + below) * 0.35 + horizon * (0.12 * lighting.ambient)
+    side = (above + below) * 0.38 + horizon * (0.13 * lighting.ambient)
     # A little more light from one side, so that walls in shade still differ.
     fill = np.array([sun[0], 0, sun[2]]) * 0.2 + right * 0.08
 
@@ -57,20 +59,17 @@ def light(
         *(sky, horizon, lighting.fog_color, above, below, side, fill),
     )
     numbers = 1 / lighting.fog_distance if foggy else 0, foggy, len(cascades), len(lamps), 0
-    return np.concatenate([*triples, numbers, *cascades, *lamps], dtype=np.float32), maps
+    return np.concatenate([*triples, numbers, opening, *cascades, *lamps], dtype=np.float32), maps
 
 
 def _shadow_depths(scene: Scene, camera: Camera, sun: Floats) -> tuple[Floats, Floats]:
     """The depths between which each draw's shadow crosses the view; reversed if it never does."""
     bottoms, tops = scene.along(np.array([0.0, 1.0, 0.0]))
     # A little wider than the draw, for the soft edge.
-    radii = scene.radii + affine.length(scene.centres) * (0.02 * camera.tan_y)
+    radii = scene.radii + affine.length(scene.centres) * (0.03 * camera.tan_y)
     drop = (np.maximum(tops, scene.centres[:, 1]) - bottoms.min()) / max(sun[1], 0.01)
-    sides = affine.unit(
-        np.array([camera.x, camera.forward - camera.x, camera.y, camera.forward - camera.y])
-    )
-    inside = affine.dot(scene.centres, sides[:, None]) + radii
-    closing = affine.dot(sides, sun)[:, None]
+    inside = affine.dot(scene.centres, camera.sides[:, None]) + radii
+    closing = affine.dot(camera.sides, sun)[:, None]
     crossing = inside / np.where(np.abs(closing) < 1e-9, 1e-9, closing)
     leaves = np.minimum(np.where(closing > -1e-9, crossing, np.inf).min(axis=0), drop)
     enters = np.where(closing > -1e-9, 0, crossing).max(axis=0, initial=0)
@@ -123,6 +122,7 @@ def _fit(
         texel *= 2
     columns, rows = padded(int(width / texel) + margin), padded(int(height / texel) + margin)
     shift = eye / texel - (np.floor((low + eye) / texel) - at.BORDER)
+    shift[2] += 64  # Closeness stays positive even where a receiver's plane slopes away.
     matrix = np.zeros((4, 4))
     matrix[[0, 1, 3]] = np.column_stack([axes / texel, shift])
     matrix[2, 3] = 1
@@ -136,15 +136,12 @@ def _lamps(scene: Scene, camera: Camera, maps: Maps) -> list[Floats]:
     # Maps shrink as lamps multiply, so that all of them together stay within a few million texels.
     side = min(max(padded(int(math.sqrt(600_000 / len(lamps)))), 32), 384)
     lamps[:, :3] -= scene.camera[:, 3]
-    sides = affine.unit(
-        np.array([camera.x, camera.forward - camera.x, camera.y, camera.forward - camera.y])
-    )
     shining = (
         (np.abs(lamps) < FAR).all(axis=1) & (lamps[:, 3:6].max(axis=1) > 0) & (lamps[:, 6] > 0)
     )
-    shining &= (affine.dot(lamps[:, :3], sides[:, None]) + lamps[:, 6] > 0).all(axis=0)
+    shining &= (affine.dot(lamps[:, :3], camera.sides[:, None]) + lamps[:, 6] > 0).all(axis=0)
     # Light passes through what glows: a bulb, a lantern's panes.
-    opaque = ~scene.cast.backdrop & ~(scene.cast.paints[:, at.GLOW] > 0)
+    opaque = ~scene.cast.backdrop & ~scene.cast.glowing
     faces = [_cube_face(axis, sign, side) for axis in range(3) for sign in (1, -1)]
     rows = []
     for lamp in lamps[shining]:

@@ -41,11 +41,7 @@ class Packets:
         self.radius = float(affine.length(points - self.centre).max())
 
         # The last packet is filled up with triangles of no area.
-        spare = (
-            np.broadcast_to(triangles[:1, :1], (-len(triangles) % LANES, 3))
-            if len(triangles)
-            else triangles
-        )
+        spare = np.repeat(triangles[:1, [0, 0, 0]], -len(triangles) % LANES, axis=0)
         self._corners = np.concatenate([triangles, spare]).reshape(-1, LANES, 3).transpose(0, 2, 1)
         self.count = len(self._corners)
         self.positions = self._spread(vertices)

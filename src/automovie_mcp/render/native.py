@@ -22,7 +22,7 @@ import numpy as np
 from llvmlite import binding as llvm
 from numpy.typing import NDArray
 
-KERNELS = ("maps", "rows", "bands")
+KERNELS = ("maps", "rows", "occlusion", "bands", "glare")
 Argument = NDArray[Any] | int
 
 _lock = threading.Lock()

@@ -49,7 +49,7 @@ def pixel_digest(pixels: Pixels) -> str:
 
 
 def mask_color(node: str) -> str:
-    """A node's `#rrggbb` in the mask pass. It depends on the id alone, and is never dark or grey."""
+    """A node's `#rrggbb` in the mask pass. It depends on the id alone, and is never grey."""
     first, second, third, order = hashlib.sha256(node.encode(errors="replace")).digest()[:4]
     high, low = 160 + first * 96 // 256, second * 112 // 256
     channels = [high, low + (high - low) * third // 255, low][:: 1 if order & 1 else -1]

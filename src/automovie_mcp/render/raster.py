@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from automovie_mcp.engine.affine import Floats
 from automovie_mcp.render import layout as at
-from automovie_mcp.render import native
+from automovie_mcp.render import native, occlusion
+from automovie_mcp.render.glare import add_glare, dark_cells
 from automovie_mcp.render.lenses import Camera, Maps, padded
 from automovie_mcp.render.lights import light
 from automovie_mcp.render.picture import Pixels
@@ -75,10 +76,11 @@ def draw(
     seen = np.full((threads, len(scene) + 1, at.SEEN), -columns - rows, np.int32)
     seen[..., 0] = 0
     loads = np.zeros((threads, rows // at.BAND + 1), np.int64)
+    glowing, cells = bool(cast.glowing.any()) and not normals, dark_cells(columns, rows)
     stride = at.LONG_RECORD if cast.patterned else at.RECORD
 
     with scratch() as memory:
-        shadows = memory.array("shadows", maps.size, np.float32)
+        shadows = memory.array("shadows", maps.size + at.LANES, np.float32)
         draw_rows = memory.array("draw rows", 2 * len(scene), np.int32)
         packet_rows = memory.array("packet rows", 2 * cast.packets, np.int32)
         map_job = _map_job(scene, maps, shadows, None)
@@ -90,11 +92,23 @@ def draw(
             native.run("rows", *row_job, loads[thread], *packet)
 
         together(prepare, threads)
+        across, down = int(table[at.OPEN_COLUMNS]), int(table[at.OPEN_ROWS])
+        opening = memory.array("opening", across * down + at.LANES, np.float32)
+        open_job = _counter(), table, occlusion.TAPS, shadows, opening
+
+        def occlude(thread: int) -> None:
+            rough = memory.array(
+                ("rough", thread), (across + at.LANES) * (at.STRIP + 4), np.float32
+            )
+            native.run("occlusion", *open_job, rough)
+
+        if not normals:
+            together(occlude, threads)
         records = int(loads.sum(axis=0).max()) + 2
         band_job = (
             *(_counter(), lens, len(scene), cast.draws, scene.places, cast.paints),
-            *(draw_rows, packet_rows, table, shadows),
-            *(width, height, pixels, planes, owners, closeness),
+            *(draw_rows, packet_rows, table, shadows, opening),
+            *(width, height, pixels, planes, owners, closeness, glowing, cells),
         )
 
         def paint(thread: int) -> None:
@@ -113,6 +127,8 @@ def draw(
 
         together(paint, threads)
 
+    if glowing:
+        add_glare(pixels, cells)
     totals = seen.max(axis=0)
     totals[:, 0] = seen[..., 0].sum(axis=0)
     crop = np.s_[:height, :width]

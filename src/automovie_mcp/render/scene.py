@@ -77,6 +77,7 @@ class Cast:
                 f"{MAX_TRIANGLES:,}; stage fewer or simpler models."
             )
         self.backdrop = flags & at.BACKDROP > 0
+        self.glowing = self.paints[:, at.GLOW] > 0
         self.patterned = bool((flags & (at.TEXTURED | at.PAINTED)).any())
 
 

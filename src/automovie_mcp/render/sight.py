@@ -47,7 +47,7 @@ class Hit:
 def visibility(
     snapshot: Snapshot, aspect: float, nodes: Sequence[str], part: str | None = None
 ) -> Visibility:
-    """How much shows of some nodes taken as one subject, or of one part of them and all below it."""
+    """How much shows of some nodes as one subject, or of one part of them and all below it."""
     with np.errstate(all="ignore"):
         scene = Scene(snapshot)
         camera, chosen = Camera(scene, aspect), _subject(scene, nodes, part)

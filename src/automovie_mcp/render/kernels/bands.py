@@ -8,7 +8,9 @@ from automovie_mcp.render.kernels.lanes import (
     dot,
     inlined,
     lane,
+    least,
     lowest,
+    most,
     routine,
     single,
     sqrt,
@@ -38,8 +40,8 @@ from automovie_mcp.render.kernels.triangles import aim, fill, planes, sample_x, 
 from automovie_mcp.render.layout import LANES, Lanes, Pointer
 
 ARGUMENTS = (
-    *(LONGS, DOUBLES, INDEX, LONGS, DOUBLES, FLOATS, INTS, INTS, FLOATS, FLOATS),
-    *(INDEX, INDEX, BYTES, INDEX, INTS, FLOATS),
+    *(LONGS, DOUBLES, INDEX, LONGS, DOUBLES, FLOATS, INTS, INTS, FLOATS, FLOATS, FLOATS),
+    *(INDEX, INDEX, BYTES, INDEX, INTS, FLOATS, INDEX, FLOATS),
     *(INTS, FLOATS, INDEX, FLOATS, INTS, INTS, DOUBLES, FLOATS),
 )
 WEIGHT = 28
@@ -126,6 +128,20 @@ def _census(seen: Pointer, owners: Lanes, x: int, y: int, columns: int, rows: in
         inside &= inside - 1
 
 
+@routine
+def _add_glow(cell: Pointer, records: Pointer, offsets: Lanes, color: Lanes) -> None:
+    """Add up a block's glow. What fog or a texture has dimmed gives off less."""
+    glows = gather(ahead(records, at.GLOW), offsets)
+    waiting = bits(glows > 0.0)
+    shown = single(most(most(color & 255, (color >> 10) & 255), color >> 20)) * (1 / 255)
+    strengths = least(glows, 12.0) * shown * shown
+    while waiting:
+        i = lowest(waiting)
+        for channel in range(3):
+            cell[channel] += records[lane(offsets, i) + at.COLOR + channel] * lane(strengths, i)
+        waiting &= waiting - 1
+
+
 @inlined
 def _queue_edges(numbers: Pointer, index: int, queue: Pointer, queued: int) -> tuple[Lanes, int]:
     """Queue a block's samples that show another triangle than their pixel's first sample.
@@ -158,12 +174,15 @@ def kernel(
     packet_rows: Pointer,
     scene: Pointer,
     shadows: Pointer,
+    opening: Pointer,
     columns: int,
     rows: int,
     pixels: Pointer,
     with_planes: int,
     owner_plane: Pointer,
     depth_plane: Pointer,
+    glowing: int,
+    cells: Pointer,
     seen: Pointer,
     records: Pointer,
     stride: int,
@@ -219,9 +238,14 @@ def kernel(
                 weight, queued = _queue_edges(numbers, index, queue, queued)
                 depth, found = load(depths, index), load(numbers, index)
                 xs, ys = across + (x + sample_x(0) / 8), down + (y + sample_y(0) / 8)
-                color, owners = shade(scene, shadows, draws, records, found * stride, xs, ys, depth)
+                color, owners = shade(
+                    scene, shadows, opening, draws, records, found * stride, xs, ys, depth
+                )
                 store(numbers, index, color * weight)
                 _census(seen, owners, x, y, columns, rows)
+                if glowing:
+                    cell = y // at.CELL * ((width + at.CELL - 1) // at.CELL) + x // at.CELL
+                    _add_glow(ahead(cells, 3 * cell), records, found * stride, color)
                 if with_planes:
                     store_block(owner_plane, y * width + x, width, owners)
                     store_block(depth_plane, y * width + x, width, depth)
@@ -232,7 +256,9 @@ def kernel(
                 xs = single(column * 8 + sample_x(sample)) * 0.125
                 ys = single((((indices >> 2) & 3) + y) * 8 + sample_y(sample)) * 0.125
                 offsets, depth = (found & (1 << WEIGHT) - 1) * stride, gather(depths, indices)
-                color, owners = shade(scene, shadows, draws, records, offsets, xs, ys, depth)
+                color, owners = shade(
+                    scene, shadows, opening, draws, records, offsets, xs, ys, depth
+                )
                 color *= found >> WEIGHT
                 for i in range(LANES if first + LANES < queued else queued - first):
                     numbers[queue[first + i] & ~(3 * LANES)] += lane(color, i)

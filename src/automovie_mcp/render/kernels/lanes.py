@@ -247,6 +247,19 @@ whole = _conversion(types.int32)
 """Rounds towards zero. Clamp first: a value that doesn't fit is undefined."""
 
 
+def _reading(target):
+    def read(_typing, value):
+        return LanesType(target)(value), lambda _c, b, _s, v: b.bitcast(v[0], vector_of(target))
+
+    read.__name__ = f"as_{target}"
+    return intrinsic(read)
+
+
+as_float = _reading(types.float32)
+as_int = _reading(types.int32)
+"""The same bits, read as another type."""
+
+
 @intrinsic
 def triple(_typing, x, y, z):
     """From three scalars, the result has their type."""
@@ -313,3 +326,4 @@ def _reduction(name):
 
 smallest = _reduction("smin")
 largest = _reduction("smax")
+"""Of int32 lanes."""

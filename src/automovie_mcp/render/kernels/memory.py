@@ -16,6 +16,7 @@ from automovie_mcp.render.kernels.lanes import (
 )
 from automovie_mcp.render.layout import LANES
 
+BYTE = ir.IntType(8)
 INDEX = types.int64
 FLOATS = types.CPointer(types.float32)
 DOUBLES = types.CPointer(types.float64)
@@ -150,12 +151,29 @@ def store_rgb(_typing, pointer, index, stride, value):
     """A 4x4 block of 0xBBGGRR numbers, as three bytes a pixel."""
 
     def generate(_context, builder, _signature, values):
-        data = builder.bitcast(values[3], ir.VectorType(ir.IntType(8), 4 * LANES))
+        data = builder.bitcast(values[3], ir.VectorType(BYTE, 4 * LANES))
         for row, start in enumerate(_steps(builder, *values[1:3], 4)):
             order = [16 * row + byte for byte in range(16) if byte % 4 < 3]
             _write(builder, values[0], start, shuffle(builder, data, data, order))
 
     return types.void(BYTES, INDEX, INDEX, LanesType(types.int32)), generate
+
+
+@intrinsic
+def load_rgb(_typing, pointer, index, stride):
+    """The reverse of `store_rgb`, with anything in the top byte."""
+
+    def generate(_context, builder, _signature, values):
+        quarters = []
+        for start in _steps(builder, *values[1:], 4):
+            row = builder.load(_at(builder, values[0], start, ir.VectorType(BYTE, 12)), align=1)
+            order = [byte // 4 * 3 + byte % 4 % 3 for byte in range(16)]
+            quarters.append(
+                builder.bitcast(shuffle(builder, row, row, order), ir.VectorType(I32, 4))
+            )
+        return _join(builder, quarters)
+
+    return LanesType(types.int32)(BYTES, INDEX, INDEX), generate
 
 
 def _each(builder, indices):

@@ -1,4 +1,4 @@
-"""The kernel that finds which rows each packet of triangles touches, so that bands skip the rest."""
+"""The kernel that finds the rows that each packet touches, so that bands skip the rest."""
 
 from automovie_mcp.render import layout as at
 from automovie_mcp.render.kernels.lanes import count, counting, largest, smallest, where, whole

@@ -18,11 +18,12 @@ from automovie_mcp.render.kernels.lanes import (
     whole,
 )
 from automovie_mcp.render.kernels.memory import ahead, constant, gather_four
+from automovie_mcp.render.kernels.occlusion import openness
 from automovie_mcp.render.kernels.shadows import lamplight, sunlight
 from automovie_mcp.render.kernels.textures import pattern
 from automovie_mcp.render.layout import Lanes, Pointer
 
-SUN_GAIN = 1.3
+SUN_GAIN = 1.25
 """With the default sky, a level surface in the sun then shows its own colour."""
 KNEE = 0.6
 """Colours up to here are shown as they are; brighter ones roll off towards white."""
@@ -116,7 +117,7 @@ def _lamps(
         window = 1.0 - within * within
         # A lamp has some size, so it is not infinitely bright up close.
         strength = dot(normal, light) * window * window * (1.5 * SUN_GAIN) / (squared + 0.5)
-        strength *= lamplight(lamp, maps, offset, normal, lift)
+        strength *= lamplight(lamp, maps, offset, normal, lift, reached)
         color = (albedo + _highlight(normal, ray, light, roughness)) * constant(lamp, at.LAMP_COLOR)
         total += where(reached, color * strength, 0.0)
     return total
@@ -136,6 +137,7 @@ def _skylight(scene: Pointer, direction: Lanes) -> Lanes:
 def shade(
     scene: Pointer,
     maps: Pointer,
+    opening: Pointer,
     draws: Pointer,
     records: Pointer,
     offsets: Lanes,
@@ -172,24 +174,28 @@ def shade(
         albedo *= pattern(draws, records, offsets, owners, kind, x, y, depth)
     point = ray * (depth * length)
     # The ground is in no shadow map, so it needs little lift, and shadows meet what casts them.
-    lift = where(kind & at.BACKDROP != 0, 0.3, 1.0)
-    color = albedo * (_skylight(scene, normal) + glow)
+    lift = where(kind & at.BACKDROP != 0, 0.7, 1.6)
+    open_sky = openness(scene, opening, x, y, depth)
+    color = albedo * _skylight(scene, normal) * open_sky
+    # Some of what seems direct light is really bounced, so corners lose a little of that too.
+    direct = 0.65 + open_sky * 0.35
 
     facing = dot(normal, sun)
     lit = solid & (facing > 0.0)
     if bits(lit):
-        strength = most(facing, 0.0) * SUN_GAIN
+        strength = most(facing, 0.0) * direct * SUN_GAIN
         strength *= sunlight(scene, maps, point, normal, depth, lift, lit)
         shine = albedo + _highlight(normal, ray, sun, roughness)
         color += shine * constant(scene, at.SUN_COLOR) * strength
     if scene[at.LAMPS]:
-        color += _lamps(scene, maps, point, normal, ray, albedo, roughness, lift, solid)
+        color += _lamps(scene, maps, point, normal, ray, albedo, roughness, lift, solid) * direct
+    color += albedo * glow
     if bits(solid & (roughness < 0.7)):
         cosine = clamp(0.0 - dot(normal, ray), 0.0, 1.0)
         grazing = (1.0 - cosine) * (1.0 - cosine)
         gloss = most(1.0 - roughness * (1 / 0.7), 0.0)
         mirrored = _skylight(scene, ray + normal * (cosine * 2.0))
-        color += mirrored * ((0.07 + 1.1 * grazing * grazing) * gloss)
+        color += mirrored * ((0.07 + 1.1 * grazing * grazing) * gloss * open_sky)
 
     # Within a few percent of 2 ** -haze, with no call to a maths library.
     haze = least(depth * length * scene[at.FOG_DENSITY], 1e3)

@@ -2,54 +2,112 @@
 
 from automovie_mcp.render import layout as at
 from automovie_mcp.render.kernels.lanes import (
+    as_float,
+    as_int,
     bits,
     clamp,
+    counting,
     dot,
     inlined,
+    lane,
+    largest,
     least,
+    lowest,
     magnitude,
     most,
     routine,
     single,
+    smallest,
     triple,
     where,
     whole,
 )
-from automovie_mcp.render.kernels.memory import ahead, constant, gather_four
+from automovie_mcp.render.kernels.memory import ahead, constant, gather_four, load
 from automovie_mcp.render.layout import LANES, Lanes, Pointer
+
+TAPS = 8
+"""The filter's side, in texels."""
+RAMP = 3.0
+"""Over this many texels of height a blocker takes full effect, so that corners get no dark seam."""
 
 
 @inlined
-def _spline(t: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    """A cubic B-spline's weights: a soft edge with no trace of the texel grid."""
-    s = 1.0 - t
-    first, last = s * s * s * (1 / 6), t * t * t * (1 / 6)
-    return first, last * 3.0 - t * t + 2 / 3, first * 3.0 - s * s + 2 / 3, last
+def _bell(offset: Lanes) -> Lanes:
+    edge = 1.0 - offset * offset * (4 / TAPS**2)
+    return edge * edge
+
+
+@inlined
+def _plain(
+    maps: Pointer, columns: int, corner: Lanes, own: Lanes, slope: Lanes, ramp: Lanes, wanted: Lanes
+) -> int:
+    """0 if no texel near the points blocks them, 1 if all do, and -1 if it takes filtering.
+
+    Most blocks of pixels lie on one plane and far from a shadow's edge, and a few loads show it.
+    """
+    first = lowest(bits(wanted))
+    x, y = whole(where(wanted, corner.x, lane(corner.x, first))), whole(corner.y)
+    y = where(wanted, y, lane(y, first))
+    left, top = smallest(x), smallest(y)
+    right, bottom = largest(x) + TAPS, largest(y) + TAPS
+    if (right - left + LANES) * (bottom - top) > 160 * LANES:
+        return -1
+    across, down = lane(slope.x, first), lane(slope.y, first)
+    base = corner.z - single(x - left) * across - single(y - top) * down
+    doubt = (magnitude(slope.x - across) + magnitude(slope.y - down)) * TAPS
+    # The test is against the first point's plane, widened until it holds for all of them.
+    low, high = lane(base, first) - lane(ramp, first) * 0.1, lane(base + ramp * 1.1, first)
+    if bits(wanted & ((base - doubt < low) | (base + doubt + ramp > high))):
+        low, high = 0.0, 1e30
+        across = down = 0.0
+    ceiling = as_float(whole(largest(as_int(where(wanted, own + ramp, 0.0)))))
+    some, every = 0, 0xFFFF
+    for column in range(left, right, LANES):
+        beyond = bits(counting() + column >= right)
+        level = single(counting() + (column - left)) * across
+        for row in range(top, bottom):
+            texel = load(maps, row * columns + column)
+            some |= bits(texel > most(level + low, 0.0)) & ~beyond
+            every &= bits(texel > most(level + high, ceiling)) | beyond
+            level += down
+    return 1 if every == 0xFFFF else -1 if some else 0
 
 
 @routine
 def _blocked(
-    maps: Pointer, start: Lanes, columns: int, rows: int, point: Lanes, slope: Lanes
+    maps: Pointer, columns: int, rows: int, point: Lanes, slope: Lanes, ramp: Lanes, wanted: Lanes
 ) -> Lanes:
-    """The share of 4x4 texels that lie above a surface's own plane.
+    """The share of the texels round points that lie above their surface's own plane.
 
     `point` is in texels and closeness, and `slope` is the plane's closeness per texel.
     """
-    x, y = clamp(point.x - 1.5, 0.0, columns - 4), clamp(point.y - 1.5, 0.0, rows - 4)
+    x = clamp(point.x - (TAPS - 1) / 2, 0.0, columns - TAPS)
+    y = clamp(point.y - (TAPS - 1) / 2, 0.0, rows - TAPS)
     column, row = whole(x), whole(y)
-    x, y = x - single(column), y - single(row)
-    index = start + row * columns + column
-    w0, w1, w2, w3 = _spline(x)
-    level = point.z - slope.x * (x + 1.0) - slope.y * (y + 1.0)
-    total = single(0.0)
-    for weight in _spline(y):
-        a, b, c, d = gather_four(maps, index)
-        left = where(a > most(level, 0.0), w0, 0.0) + where(b > most(level + slope.x, 0.0), w1, 0.0)
-        right = where(c > most(level + slope.x * 2.0, 0.0), w2, 0.0)
-        right += where(d > most(level + slope.x * 3.0, 0.0), w3, 0.0)
-        total += (left + right) * weight
-        maps, level = ahead(maps, columns), level + slope.y
-    return total
+    x, y = x - single(column) + (TAPS / 2 - 1), y - single(row) + (TAPS / 2 - 1)
+    level = point.z - slope.x * x - slope.y * y
+    # Where the plane falls away, what is lower than the point itself is a corner, not a blocker.
+    own = most(point.z, 0.0)
+    plain = _plain(
+        maps, columns, triple(single(column), single(row), level), own, slope, ramp, wanted
+    )
+    if plain >= 0:
+        return single(plain)
+    index, steep = row * columns + column, 1.0 / ramp
+    total, across, down = single(0.0), single(0.0), single(0.0)
+    for i in range(0, TAPS, 4):
+        w0, w1, w2, w3 = _bell(x - i), _bell(x - (i + 1)), _bell(x - (i + 2)), _bell(x - (i + 3))
+        across += w0 + w1 + w2 + w3
+        for j in range(TAPS):
+            a, b, c, d = gather_four(ahead(maps, j * columns + i), index)
+            here = level + slope.x * i + slope.y * j
+            line = clamp((a - most(here, own)) * steep, 0.0, 1.0) * w0
+            line += clamp((b - most(here + slope.x, own)) * steep, 0.0, 1.0) * w1
+            line += clamp((c - most(here + slope.x * 2.0, own)) * steep, 0.0, 1.0) * w2
+            line += clamp((d - most(here + slope.x * 3.0, own)) * steep, 0.0, 1.0) * w3
+            total += line * _bell(y - j)
+            down += _bell(y - j)
+    return total * (TAPS / 4) / (across * down)
 
 
 @inlined
@@ -81,8 +139,8 @@ def sunlight(
         columns, rows = int(cascade[at.COLUMNS]), int(cascade[at.ROWS])
         wanted &= (least(texel.x, texel.y) > 0.0) & (texel.x < columns) & (texel.y < rows)
         if bits(wanted):
-            start = whole(int(cascade[at.CASCADE_START]) * LANES)
-            blocked = _blocked(maps, start, columns, rows, texel, slope)
+            texels = ahead(maps, int(cascade[at.CASCADE_START]) * LANES)
+            blocked = _blocked(texels, columns, rows, texel, slope, single(RAMP), wanted)
             light -= where(wanted, share * blocked, 0.0)
     return most(light, 0.0)
 
@@ -95,7 +153,9 @@ def _on_face(vector: Lanes, on_x: Lanes, on_y: Lanes) -> Lanes:
 
 
 @inlined
-def lamplight(lamp: Pointer, maps: Pointer, offset: Lanes, normal: Lanes, lift: Lanes) -> Lanes:
+def lamplight(
+    lamp: Pointer, maps: Pointer, offset: Lanes, normal: Lanes, lift: Lanes, lit: Lanes
+) -> Lanes:
     """`offset` runs from the lamp to the points."""
     side = int(lamp[at.LAMP_SIDE])
     focal = side / 2 - at.BORDER
@@ -109,6 +169,7 @@ def lamplight(lamp: Pointer, maps: Pointer, offset: Lanes, normal: Lanes, lift: 
     closeness = 1.0 / most(magnitude(local.z), 1e-6)
     point = local * (closeness * focal) + side / 2
     slope = _on_face(normal, on_x, on_y) / (least(dot(normal, offset), -0.05 / closeness) * focal)
-    start = face * (side * side) + int(lamp[at.LAMP_START]) * LANES
-    texel = triple(point.x, point.y, closeness * 1.001)
-    return most(1.0 - _blocked(maps, start, side, side, texel, slope), 0.0)
+    # The six faces are one tall picture; their borders keep the filter from crossing.
+    texel = triple(point.x, point.y + single(face * side), closeness * 1.001)
+    texels, ramp = ahead(maps, int(lamp[at.LAMP_START]) * LANES), closeness * (RAMP / focal)
+    return most(1.0 - _blocked(texels, side, 6 * side, texel, slope, ramp, lit), 0.0)

@@ -160,7 +160,7 @@ def set_up(
     keep = (magnitude(facing) if aimed[BACKS] > 0 else facing) > 0.0
     if not bits(keep):
         return 0
-    near, width = lens[at.NEAR], lens[at.WIDTH]
+    near, width, height = lens[at.NEAR], lens[at.WIDTH], lens[at.HEIGHT]
     over_a, over_b, over_c = 1.0 / a.z, 1.0 / b.z, 1.0 / c.z
     low = least(least(a * over_a, b * over_b), c * over_c)
     high = most(most(a * over_a, b * over_b), c * over_c)
@@ -171,7 +171,7 @@ def set_up(
         closest = where(crossing, 1e30, closest)
     # Each bound is made positive before it is truncated, which floors it.
     left = width - double(whole(clamp(width + 1 - margin - low.x, 0.0, width)))
-    first = bottom - double(whole(clamp(bottom + 1 - margin - low.y, 0.0, bottom - top)))
+    first = height - double(whole(clamp(height + 1 - margin - low.y, 0.0, height - top)))
     right = double(whole(clamp(high.x + (1 - margin), 0.0, width)))
     last = double(whole(clamp(high.y + (1 - margin), top, bottom)))
     chosen: int = bits(keep & (left < right) & (first < last))
