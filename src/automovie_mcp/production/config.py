@@ -1,6 +1,5 @@
 """`automovie.toml`: the film's format, its cut, and the limits on a build."""
 
-import math
 import re
 import tomllib
 from dataclasses import dataclass, field, fields
@@ -181,9 +180,8 @@ class _Reader:
         self, table: dict[str, Any], key: str, default: float, low: float, high: int, step: int = 0
     ) -> float:
         value = table.get(key, default)
-        if type(value) in (int, float) and low <= value <= high:
-            if not step or not math.fmod(value, step):
-                return float(value)
+        if type(value) in (int, float) and low <= value <= high and not (step and value % step):
+            return float(value)
         kind = ("a", "a whole", "an even")[step]
         rule = f"{kind} number from {low} to {high}{', without quotes' * isinstance(value, str)}"
         self.refuse(key, f"{key} is {shorten(repr(value))}; it must be {rule}.")

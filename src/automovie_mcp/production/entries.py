@@ -2,13 +2,15 @@
 
 import json
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, TypeVar
 
 from automovie_mcp.engine import record
 from automovie_mcp.engine.record import Contract, Source
 from automovie_mcp.framework.diagnostics import Diagnostic
 from automovie_mcp.production.findings import Outcome
 from automovie_mcp.production.screenplay import Duration, Scene, Script
+
+T = TypeVar("T")
 
 Stamps = dict[str, str | None]
 """The digest of each thing that a build depended on, or None if it was absent; see `Inputs`."""
@@ -74,6 +76,10 @@ class Entry:
     blobs: tuple[str, ...] = ()
     recipe: str | None = None
     """The checks, limits and trims that it was compiled with; None asks for another try."""
+    lookups: dict[str, str | None] = field(default_factory=dict)
+    """Each model that a set asked for, and the module that gave it."""
+    scene: str | None = None
+    """The scene that the shot names, if that much could be read."""
     spans: tuple[float, ...] = ()
     """The lengths of time that the shot carries."""
     edges: str = "null"
@@ -99,6 +105,12 @@ class Summary:
 _CLASSES = [Asset, Diagnostic, Duration, Entry, Outcome, Scene, Script, Shot, Summary]
 _TYPES: dict[str, Any] = {cls.__name__: cls for cls in _CLASSES}
 _TYPES |= {name: cls for name, cls in vars(record).items() if hasattr(cls, "__dataclass_fields__")}
+
+
+def plain(cls: type[T]) -> type[T]:
+    """Let another dataclass through `dumps` and `loads`."""
+    _TYPES[cls.__name__] = cls
+    return cls
 
 
 def dumps(value: object) -> bytes:

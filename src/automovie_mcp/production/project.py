@@ -55,7 +55,7 @@ class Project:
             folders[:] = [name for name in folders if not name.startswith((".", "__pycache__"))]
             prefix = parent[len(top) :].replace(os.sep, "/").strip("/")
             found += [
-                f"{prefix}/{name}"
+                f"{prefix}/{name}".lstrip("/")
                 for name in names
                 if name.lower().endswith(suffix) and not name.startswith((".", "~"))
             ]

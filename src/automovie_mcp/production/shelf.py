@@ -17,10 +17,6 @@ SUMMARY = f"{FOLDER}/summary.json"
 FORMAT = 1
 
 
-class Damaged(Exception):
-    """A stored file is missing, altered, or of another format. Its argument is its path."""
-
-
 def entry_path(name: str) -> str:
     # By digest, since ids that differ only in case are one file name on some systems.
     return f"{FOLDER}/entries/{digest(name.encode(errors='replace'))[:24]}.json"
@@ -64,26 +60,28 @@ class Shelf:
 
     def put_document(self, path: str, value: object) -> None:
         body = entries.dumps(value)
-        self._put(path, _seal(body) + body + b"}")
+        data = _seal(body) + body + b"}"
+        if self._inputs.file(path) != digest(data):
+            write_atomic(self._root / path, data, durable=False)
 
-    def blob(self, name: str) -> bytes:
+    def blob(self, name: str) -> bytes | None:
+        """None if it is missing or damaged."""
         path = self._root / blob_path(name)
         with suppress(OSError):
             data = path.read_bytes()
             if digest(data) == name:
                 return data
             path.unlink()  # Rot changes no timestamp, so the next compile must find it gone.
-        raise Damaged(blob_path(name))
+        return None
 
     def has_blob(self, name: str) -> bool:
         return self._inputs.file(blob_path(name)) == name
 
-    def put_blob(self, data: bytes) -> None:
-        self._put(blob_path(digest(data)), data)
-
-    def _put(self, path: str, data: bytes) -> None:
-        if self._inputs.file(path) != digest(data):
-            write_atomic(self._root / path, data, durable=False)
+    def put_blob(self, data: bytes) -> str:
+        name = digest(data)
+        if not self.has_blob(name):
+            write_atomic(self._root / blob_path(name), data, durable=False)
+        return name
 
 
 def _seal(body: bytes) -> bytes:

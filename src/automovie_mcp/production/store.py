@@ -69,7 +69,7 @@ class Store:
 
         Also refuses with `shot-unknown`, and with `compile-failed` if it didn't build.
         """
-        entry = self._entry(shot_id)
+        entry = self.entry(shot_id)
         if fresh:
             self._require(entry.inputs, f"shot {shot_id}")
         if entry.shot is None or (fresh and not entry.built):
@@ -80,10 +80,10 @@ class Store:
 
     def changed(self, shot_id: str) -> list[str]:
         """What has changed since a shot was compiled: files' relative paths, or short phrases."""
-        return [*map(inputs.describe, self._inputs.changed(self._entry(shot_id).inputs))]
+        return [*map(inputs.describe, self._inputs.changed(self.entry(shot_id).inputs))]
 
     def take(self, shot: Shot) -> "Take":
-        take: Take = self._blob(shot.digest)
+        take: Take = self._load(shot.digest)
         return take
 
     def asset(self, asset_id: str, *, fresh: bool = True) -> Asset:
@@ -101,8 +101,15 @@ class Store:
         return asset
 
     def model(self, asset: Asset) -> "CompiledModel":
-        model: CompiledModel = self._blob(asset.digest)
+        model: CompiledModel = self._load(asset.digest)
         return model
+
+    def blob(self, digest: str) -> bytes:
+        """The stored bytes of a Take or a model, which `shelf.unpack` reads."""
+        data = self._shelf.blob(digest)
+        if data is None:
+            raise self._stale(f"{shelf.blob_path(digest)} is missing or damaged")
+        return data
 
     def timeline(self, sequence: str | None = None, *, fresh: bool = True) -> Timeline:
         """The film in frames, or one sequence as if it were the whole film.
@@ -131,7 +138,8 @@ class Store:
         findings = self.summary().findings
         return [f for f in findings if f.severity == "error" or f.code in screenplay.BLOCK_DELIVERY]
 
-    def _entry(self, shot_id: str) -> Entry:
+    def entry(self, shot_id: str) -> Entry:
+        """All that is stored about a shot, built or not, and fresh or not."""
         entry = self._shelf.entry(shot_id) if shot_id.isidentifier() else None
         if entry is not None:
             return entry
@@ -148,17 +156,11 @@ class Store:
             names = listing(list(dict.fromkeys(map(inputs.describe, changed))))
             raise self._stale(f"Since {subject} was compiled, {names} changed")
 
-    def _blob(self, name: str) -> Any:
-        try:
-            return self._load(name)
-        except shelf.Damaged as damaged:
-            raise self._stale(f"{damaged} is missing or damaged") from None
-
     def _unpack(self, name: str) -> Any:
         # Takes that stage one model share one object, which the renderer prepares once.
         value = self._alive.get(name)
         if value is None:
-            value = self._alive[name] = shelf.unpack(self._shelf.blob(name), self._unpack)
+            value = self._alive[name] = shelf.unpack(self.blob(name), self._unpack)
         return value
 
     def _stale(self, cause: str) -> Refusal:

@@ -1,0 +1,49 @@
+"""Digests of content. Where in the source a thing was written is never part of one."""
+
+import json
+from typing import TYPE_CHECKING, Any
+
+from automovie_mcp.engine.record import Record
+from automovie_mcp.production.config import Config
+from automovie_mcp.production.inputs import digest, format_stamp, scene_stamp
+from automovie_mcp.production.screenplay import Scene
+
+if TYPE_CHECKING:
+    from automovie_mcp.engine.compiled import Take
+
+
+def of_shot(take: str, record: Record, scene: Scene | None, config: Config) -> str:
+    """All that a review of the shot judges."""
+    return digest(repr((take, declared(record), scene_stamp(scene), format_stamp(config))).encode())
+
+
+def declared(record: Record) -> str:
+    """The contract, events, claims and waivers, in whatever order they were written."""
+    items = [record.contract, *record.events, *record.claims, *record.waivers]
+    lines = sorted(json.dumps(_content(vars(item)), sort_keys=True) for item in items)
+    return digest("\n".join(lines).encode())
+
+
+def contents(take: "Take", take_digest: str, record: Record) -> dict[str, str]:
+    """The pieces of a shot, to say where two builds differ. The last one covers all of it."""
+    arrays = {id(a): a for node in take.nodes for a in (node.root, node.pose)}
+    hashed = {key: digest(array.tobytes())[:12] for key, array in arrays.items()}
+    found = {node.id: hashed[id(node.root)] + hashed[id(node.pose)] for node in take.nodes}
+    return found | {
+        "the camera": digest(take.camera.tobytes()),
+        "the contract or the claims": declared(record),
+        "the order of the nodes, or the light": take_digest,
+    }
+
+
+def _content(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {k: _content(v) for k, v in value.items() if not _is_provenance(k, v)}
+    if isinstance(value, tuple | list):
+        return [*map(_content, value)]
+    # Rounded, so that 2, 2.0 and the last bits of an author's arithmetic are all one number.
+    return value if value is None or isinstance(value, str) else round(float(value), 6) + 0.0
+
+
+def _is_provenance(key: str, value: object) -> bool:
+    return key in ("source", "doc") and not isinstance(value, tuple)

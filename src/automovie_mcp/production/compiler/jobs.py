@@ -1,0 +1,80 @@
+"""What the compiler and its workers say to each other, over a pipe."""
+
+from dataclasses import dataclass, field
+from typing import IO
+
+from automovie_mcp.engine.record import Contract, Record, Source
+from automovie_mcp.framework.diagnostics import Diagnostic
+from automovie_mcp.production.entries import Asset, Stamps, plain
+
+
+@plain
+@dataclass(frozen=True)
+class Job:
+    """Build one shot of the module at `source`, or with no `shot`, that module's models."""
+
+    root: str
+    source: Source
+    shot: str | None
+    fps: int
+    aspect: float
+    seconds: float
+    memory_mb: int
+    owners: dict[str, str] = field(default_factory=dict)
+    """The module of `models/` that gives each model, for sets."""
+    sets: dict[str, str] = field(default_factory=dict)
+    """Text to use in place of set files, by path."""
+    imports: tuple[str, ...] = ()
+    """The production's modules that it reaches."""
+    preload: tuple[str, ...] = ()
+    """Slow imports that are better done once, before the worker forks."""
+    known: tuple[str, ...] | None = ()
+    """Models whose bytes need not be sent. With None, no bytes are sent at all."""
+
+    @property
+    def name(self) -> str:
+        return self.shot or self.source.path
+
+
+@plain
+@dataclass(frozen=True)
+class Result:
+    """It is followed on the pipe by the bytes of its models and its Take."""
+
+    failure: Diagnostic | None = None
+    retry: bool = False
+    """The failure may be the machine's doing."""
+    stuck: str | None = None
+    """The module that never finished importing."""
+    unstable: Diagnostic | None = None
+    """How a second build differed."""
+    contract: Contract | None = None
+    record: Record | None = None
+    take: str | None = None
+    frames: int = 0
+    blobs: tuple[str, ...] = ()
+    assets: tuple[Asset, ...] = ()
+    faults: tuple[Diagnostic, ...] = ()
+    content: dict[str, str] = field(default_factory=dict)
+    """A digest for each thing that was built, by its name in a message."""
+    inputs: Stamps = field(default_factory=dict)
+    lookups: dict[str, str | None] = field(default_factory=dict)
+    printed: str = ""
+
+
+def send(pipe: IO[bytes], chunks: list[bytes]) -> None:
+    for chunk in chunks:
+        pipe.write(len(chunk).to_bytes(8, "little"))
+        pipe.write(chunk)
+    pipe.write(bytes(8))
+    pipe.flush()
+
+
+def receive(pipe: IO[bytes]) -> list[bytes]:
+    """One message; empty if the other end went away before finishing it."""
+    chunks: list[bytes] = []
+    while len(header := pipe.read(8)) == 8:
+        if not (size := int.from_bytes(header, "little")):
+            return chunks
+        chunks.append(pipe.read(size))
+    return []

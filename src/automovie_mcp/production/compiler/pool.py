@@ -1,0 +1,151 @@
+"""The compiler's side of its workers: each job is built under two hash seeds, and compared."""
+
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from queue import Empty, SimpleQueue
+
+from automovie_mcp.framework.errors import listing
+from automovie_mcp.production import entries
+from automovie_mcp.production.codes import source as codes
+from automovie_mcp.production.compiler.jobs import Job, Result, receive, send
+from automovie_mcp.production.compiler.limits import deadline
+
+FORKS = sys.platform == "linux"
+SEEDS = (1, 2)
+LANES = max(3, min(os.cpu_count() or 1, 8))
+PATIENCE = 0.75
+"""Seconds that a job waits for a busy worker before it starts another."""
+
+Reply = tuple[Job, Result, list[bytes]]
+Worker = subprocess.Popen[bytes]
+
+
+class Pool:
+    """Workers start with the first job, and end with the `with` block."""
+
+    def __init__(self, seeds: tuple[int, ...] = SEEDS) -> None:
+        self._idle: dict[int, SimpleQueue[Worker]] = {seed: SimpleQueue() for seed in seeds}
+        self._workers: set[Worker] = set()
+        self._threads = ThreadPoolExecutor(LANES)
+        self._lock = threading.Lock()
+        self._started = self._closed = False
+        self._stuck: dict[str, Result] = {}
+
+    def __enter__(self) -> "Pool":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._closed = True
+        for worker in list(self._workers):
+            _dismiss(worker)
+        self._threads.shutdown(cancel_futures=True)
+        for worker in list(self._workers):
+            worker.kill()
+            self._reap(worker)
+
+    def start(self) -> None:
+        if not self._started:
+            self._started = True
+            for seed, idle in self._idle.items():
+                idle.put(self._spawn(seed))
+
+    def run(self, jobs: Iterable[Job]) -> Iterator[Reply]:
+        """Replies as they come. Only a few are held at once, however many jobs there are."""
+        waiting = iter(jobs)
+        running: set[Future[Reply]] = set()
+        while True:
+            for job in islice(waiting, LANES + 1 - len(running)):
+                self.start()
+                running.add(self._threads.submit(self._build, job))
+            if not running:
+                return
+            done = wait(running, return_when=FIRST_COMPLETED).done.pop()
+            running.remove(done)
+            yield done.result()
+
+    def _build(self, job: Job) -> Reply:
+        for path in self._stuck.keys() & job.imports:
+            return job, self._stuck[path], []
+        first, *others = self._idle
+        result, blobs = self._ask(first, job)
+        if result.stuck:
+            self._stuck[result.stuck] = Result(result.failure, retry=True)
+        for seed in others if not result.failure else ():
+            again, _ = self._ask(seed, replace(job, known=None))
+            result = _compared(job, result, again)
+        return job, result, blobs
+
+    def _ask(self, seed: int, job: Job) -> tuple[Result, list[bytes]]:
+        try:
+            worker = self._idle[seed].get(timeout=PATIENCE if FORKS else 0)
+        except Empty:
+            worker = self._spawn(seed)
+        assert worker.stdin and worker.stdout
+        with suppress(OSError, ValueError):
+            send(worker.stdin, [entries.dumps(job)])
+        chunks = receive(worker.stdout)
+        if FORKS and chunks:
+            self._idle[seed].put(worker)
+        else:
+            worker.kill()
+            self._reap(worker)
+        if chunks:
+            return entries.loads(chunks[0]), chunks[1:]
+        message = (
+            f"Building {job.name} gave no answer: it hung for {deadline(job.seconds):g} s, or its "
+            "process was killed, perhaps for want of memory. Look for a loop that never ends, or "
+            "build less."
+        )
+        return Result(codes.FAILED.at(job.source, message), retry=True), []
+
+    def _spawn(self, seed: int) -> Worker:
+        module = "automovie_mcp.production.compiler.worker"
+        command = [sys.executable, "-P", "-m", module, "fork" if FORKS else "once"]
+        threads = dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+        environment = os.environ | threads | {"PYTHONHASHSEED": str(seed), "PYTHONOPTIMIZE": ""}
+        with self._lock:
+            if self._closed:
+                raise RuntimeError("The compile has ended.")
+            pipe = subprocess.PIPE
+            worker = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment)
+            self._workers.add(worker)
+        return worker
+
+    def _reap(self, worker: Worker) -> None:
+        with suppress(OSError), worker:
+            self._workers.discard(worker)
+
+
+def _dismiss(worker: Worker) -> None:
+    """A worker that forks must live long enough to end its child, which it does at end of input."""
+    if not FORKS:
+        worker.kill()
+    elif worker.stdin:
+        with suppress(OSError):
+            worker.stdin.close()
+
+
+def _compared(job: Job, first: Result, second: Result) -> Result:
+    if second.retry:
+        return replace(second, inputs=first.inputs)
+    if second.failure:
+        fact = f"only one of them failed ({second.failure.message})"
+    else:
+        names = first.content | second.content
+        differing = [name for name in names if first.content.get(name) != second.content.get(name)]
+        if not differing:
+            return first
+        fact = f"they differ in {listing(differing[:-1][:5] or differing)}"
+    message = (
+        f"{job.name} was built twice, and {fact}. The usual causes are the order of a set and "
+        "hash(); use a list, sorted() or a seeded random.Random."
+    )
+    return replace(first, unstable=codes.NONDETERMINISTIC.at(job.source, message))

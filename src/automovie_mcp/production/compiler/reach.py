@@ -1,0 +1,131 @@
+"""Following a shot's imports through the production's own modules."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from automovie_mcp.engine.record import Source
+from automovie_mcp.framework.diagnostics import Diagnostic
+from automovie_mcp.production.codes import source as codes
+from automovie_mcp.production.codes.staging import OUTSIDE
+from automovie_mcp.production.compiler import purity
+from automovie_mcp.production.compiler.survey import Import, Survey, survey
+from automovie_mcp.production.entries import Stamps
+from automovie_mcp.production.inputs import Inputs
+
+_BLOCKING = {codes.IMPORT_UNSUPPORTED.name, codes.FAILED.name, OUTSIDE.name}
+
+
+@dataclass(frozen=True)
+class Reach:
+    inputs: Stamps
+    """Every module that is reached, and every file that would have been had it existed."""
+    findings: tuple[Diagnostic, ...]
+
+    @property
+    def runnable(self) -> bool:
+        return not any(finding.code in _BLOCKING for finding in self.findings)
+
+
+def locate(module: str, exists: Callable[[str], object]) -> str | None:
+    """The file of one of the production's modules. Like Python, it prefers a package."""
+    stem = module.replace(".", "/")
+    return next((path for path in (f"{stem}/__init__.py", f"{stem}.py") if exists(path)), None)
+
+
+def surveyed(inputs: Inputs, path: str) -> Survey:
+    """What a module holds. One that can't be read, or isn't the production's, has an `error`."""
+    source = Source(path, 1)
+    try:
+        return inputs.read(path, lambda data: survey(data, path))
+    except OSError as error:
+        return Survey(error=codes.FAILED.at(source, f"It can't be read: {error.strerror}."))
+
+
+def reach(inputs: Inputs, path: str, shot: str | None) -> Reach:
+    """Check a module and all that it imports. The bodies of shots that can't run are left out."""
+    stamps: Stamps = {}
+    surveys: dict[str, Survey] = {}
+    findings: list[Diagnostic] = []
+    live = {None, shot}
+    followed: set[tuple[str, Import]] = set()
+
+    def exists(candidate: str) -> bool:
+        return stamps.setdefault(candidate, inputs.file(candidate)) is not None
+
+    def add(module: str) -> None:
+        if module not in surveys:
+            exists(module)
+            found = surveys[module] = surveyed(inputs, module)
+            live.update(found.mentions)
+            findings.extend(filter(None, [found.error, _outside(inputs, module)]))
+
+    for package in _packages(path):
+        if exists(package):
+            add(package)
+    add(path)
+    while pending := [
+        (module, found)
+        for module, content in surveys.items()
+        for found in content.imports
+        if found.shot in live and (module, found) not in followed
+    ]:
+        followed.update(pending)
+        for module, found in pending:
+            own = list(_own_files(found, exists))
+            for file in own:
+                add(file)
+            if not own and (message := _unsupported(inputs, module, found)):
+                findings.append(codes.IMPORT_UNSUPPORTED.at(Source(module, found.line), message))
+    return Reach(stamps, (*findings, *_hazards(surveys.values(), live)))
+
+
+def _packages(path: str) -> list[str]:
+    folders = path.split("/")[:-1]
+    return ["/".join([*folders[: depth + 1], "__init__.py"]) for depth in range(len(folders))]
+
+
+def _own_files(found: Import, exists: Callable[[str], bool]) -> Iterator[str]:
+    if not found.module or purity.is_installed(found.module):
+        return
+    parts = found.module.split(".")
+    for depth in range(1, len(parts) + 1):
+        if file := locate(".".join(parts[:depth]), exists):
+            yield file
+            if not file.endswith("/__init__.py"):
+                return
+    yield from filter(None, (locate(f"{found.module}.{name}", exists) for name in found.names))
+
+
+def _unsupported(inputs: Inputs, importer: str, found: Import) -> str | None:
+    named = [f"{found.module}.{name}" for name in found.names] or [found.module]
+    if all(map(purity.is_allowed, named)):
+        return None
+    top, folder = found.module.partition(".")[0], importer.rpartition("/")[0]
+    if top and not purity.is_installed(top):
+        if (inputs.project.root / top).is_dir():
+            return None  # Running it gives Python's own account of what is missing.
+        if inputs.file(f"{folder}/{top}.py"):
+            package = folder.replace("/", ".")
+            return f"Imports start at the production's folder; write {package}.{top}, not {top}."
+    return (
+        f"{found.module or named[0]} can't be imported here. Use {purity.ENGINE}, the production's "
+        "own modules, numpy, and pure standard modules such as math, random and itertools."
+    )
+
+
+def _outside(inputs: Inputs, path: str) -> Diagnostic | None:
+    root = inputs.project.root
+    if (root / path).resolve().is_relative_to(root):
+        return None
+    message = f"{path} is a link to a file outside the production; copy the file in."
+    return OUTSIDE.at(Source(path, 1), message)
+
+
+def _hazards(surveys: Iterable[Survey], live: set[str | None]) -> list[Diagnostic]:
+    seeded = {generator for found in surveys for generator, shot in found.seeds if shot in live}
+    return [
+        hazard.finding
+        for found in surveys
+        for hazard in found.hazards
+        if hazard.shot in live and hazard.unless_seeded not in seeded
+    ]

@@ -1,0 +1,122 @@
+"""One compile: build what changed, check the whole, and clear away what is no longer used."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from automovie_mcp.framework.diagnostics import Diagnostic, passed
+from automovie_mcp.framework.errors import Refusal
+from automovie_mcp.framework.files import write_atomic
+from automovie_mcp.production import shelf
+from automovie_mcp.production.codes.source import GUIDE
+from automovie_mcp.production.compiler.sources import Sources
+from automovie_mcp.production.compiler.summary import halted, summarise
+from automovie_mcp.production.compiler.units import Progress, Units
+from automovie_mcp.production.inputs import Inputs, code_digest
+from automovie_mcp.production.project import CONFIG, Project
+
+MEMO = f"{shelf.FOLDER}/memo.json"
+
+
+@dataclass(frozen=True)
+class Report:
+    findings: tuple[Diagnostic, ...]
+    built: tuple[str, ...] = ()
+    """The shots that were built this time, or tried."""
+    reused: tuple[str, ...] = ()
+    printed: dict[str, str] = field(default_factory=dict)
+    """What the production's code printed, by shot or by module."""
+
+    @property
+    def ok(self) -> bool:
+        return passed(self.findings)
+
+
+def compile_production(
+    project: Project,
+    progress: Progress | None = None,
+    waiting: Callable[[], None] | None = None,
+) -> Report:
+    """Mistakes in the production are findings. `waiting` is called if another compile is running.
+
+    Raises:
+        Refusal: The output can't be written.
+    """
+    try:
+        with _alone(project, waiting):
+            return _compile(project, progress)
+    except OSError as error:
+        message = (
+            f"The compile stopped at {error.filename or project.cache}: {error.strerror or error}. "
+            "Nothing is half-written. Free some space or fix the permissions, then run "
+            f"`{project.command('compile')}`."
+        )
+        raise Refusal("compile-unwritable", message, guide=GUIDE) from error
+
+
+@contextmanager
+def _alone(project: Project, waiting: Callable[[], None] | None) -> Iterator[None]:
+    if not (ignore := project.cache / ".gitignore").exists():
+        write_atomic(ignore, "*\n", durable=False)
+    lock = FileLock(project.cache / "compile.lock")
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        if waiting:
+            waiting()
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _compile(project: Project, progress: Progress | None) -> Report:
+    inputs = Inputs(project)
+    stored = shelf.Shelf(inputs)
+    checks = code_digest(["production", "render"])
+    memo = stored.document(MEMO)
+    if memo and memo[0] == checks:
+        inputs.settled |= memo[1]
+        inputs.parsed |= memo[2]
+    sources = Sources.read(inputs)
+    if sources.config is None:
+        summary = halted(sources, stored.summary())
+        stored.put_document(shelf.SUMMARY, summary)
+        return Report(summary.findings)
+    if sources.unparsed:
+        last = stored.summary()
+        before = filter(None, map(stored.entry, last.shots if last else ()))
+        sources.presume({entry.name: entry.source.path for entry in before})
+    units = Units(sources, sources.config, checks, progress)
+    units.update()
+    summary = summarise(sources, sources.config, units.entries)
+    stored.put_document(shelf.SUMMARY, summary)
+
+    used = units.replaced.union(*(entry.blobs for entry in units.entries.values()))
+    blobs = set(map(shelf.blob_path, used))
+    _sweep(project.root, {shelf.SUMMARY, MEMO, *map(shelf.entry_path, units.entries), *blobs})
+    # What was hashed and parsed this time need not be again.
+    parsed = {k: v for k, v in inputs.parsed.items() if k in summary.inputs and k != CONFIG}
+    settled = {k: v for k, v in inputs.settled.items() if k in summary.inputs or k in blobs}
+    stored.put_document(MEMO, (checks, settled, parsed))
+
+    built = set(units.built)
+    return Report(
+        summary.findings,
+        tuple(name for name in summary.shots if name in built),
+        tuple(name for name in summary.shots if name not in built),
+        units.printed,
+    )
+
+
+def _sweep(root: Path, kept: set[str]) -> None:
+    """Also removes the drafts of a compile that was killed."""
+    for folder in (shelf.FOLDER, f"{shelf.FOLDER}/entries", f"{shelf.FOLDER}/blobs"):
+        for file in (root / folder).glob("*"):
+            if f"{folder}/{file.name}" not in kept and not file.is_dir():
+                with suppress(OSError):  # On Windows, a reader may have it open.
+                    file.unlink()

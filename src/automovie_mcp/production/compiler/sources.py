@@ -1,0 +1,104 @@
+"""What a production's files declare, found without running any of them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from automovie_mcp.engine.record import Source
+from automovie_mcp.framework.diagnostics import Diagnostic
+from automovie_mcp.production import screenplay
+from automovie_mcp.production.codes import screenplay as screenplay_codes
+from automovie_mcp.production.codes import source as codes
+from automovie_mcp.production.compiler.reach import surveyed
+from automovie_mcp.production.compiler.survey import Declared
+from automovie_mcp.production.config import Config, ConfigError
+from automovie_mcp.production.entries import Stamps
+from automovie_mcp.production.inputs import CUT, Inputs, listing_key
+from automovie_mcp.production.project import CONFIG
+from automovie_mcp.production.screenplay import Scene
+
+
+@dataclass
+class Sources:
+    inputs: Inputs
+    config: Config | None = None
+    """None if the film's format can't be read, so that nothing can be built."""
+    scenes: dict[str, Scene] = field(default_factory=dict)
+    shots: dict[str, Declared] = field(default_factory=dict)
+    models: list[str] = field(default_factory=list)
+    sets: list[str] = field(default_factory=list)
+    unparsed: list[str] = field(default_factory=list)
+    """Modules of `shots/` whose shots can't be known."""
+    findings: list[tuple[str | None, Diagnostic]] = field(default_factory=list)
+    """Each with the shot that it counts against, if any."""
+    stamps: Stamps = field(default_factory=dict)
+
+    @staticmethod
+    def read(inputs: Inputs) -> "Sources":
+        found = Sources(inputs)
+        found._read_config()
+        for path in found._list(screenplay.FOLDER, ".md"):
+            found._read_script(path)
+        for path in found._list("shots", ".py"):
+            found._read_shots(path)
+        found.models = list(found._list("models", ".py"))
+        found.sets = list(found._list("sets", ".json"))
+        for path in found.models:
+            found.findings += [(None, finding) for finding in surveyed(inputs, path).findings]
+        return found
+
+    def presume(self, previous: dict[str, str]) -> None:
+        """Keep the shots of a module with a syntax error, so that they fail and don't vanish.
+
+        They are those that it had before, and those of the cut that no other module has.
+        """
+        sequences = self.config.sequences if self.config and self.unparsed else ()
+        stems = {PurePosixPath(path).stem: path for path in self.unparsed}
+        cut = [cue.shot for sequence in sequences for cue in sequence.cues]
+        guessed = {name: stems.get(name, self.unparsed[0]) for name in cut}
+        guessed |= {name: path for name, path in previous.items() if path in self.unparsed}
+        for name, path in guessed.items():
+            self.shots.setdefault(name, Declared(name, Source(path, 1)))
+
+    def _list(self, folder: str, suffix: str) -> Iterator[str]:
+        # Stamped before they are read, so that an edit in between leaves the compile stale.
+        key = listing_key(folder, suffix)
+        self.stamps[key] = self.inputs.stamp(key)
+        for path in self.inputs.project.files(folder, suffix):
+            self.stamps[path] = self.inputs.file(path)
+            yield path
+
+    def _read_config(self) -> None:
+        self.stamps |= {key: self.inputs.stamp(key) for key in (CONFIG, CUT)}
+        try:
+            self.config = self.inputs.config()
+        except ConfigError as error:
+            self.config = error.config
+            self.findings += [(None, finding) for finding in error.diagnostics]
+
+    def _read_script(self, path: str) -> None:
+        try:
+            script = self.inputs.script(path)
+        except OSError as error:
+            message = f"It can't be read: {error.strerror}."
+            self.findings.append((None, screenplay_codes.UNREADABLE.at(Source(path, 1), message)))
+            return
+        self.findings += [(None, finding) for finding in script.findings]
+        for scene in script.scenes:
+            if (first := self.scenes.setdefault(scene.id, scene)) is not scene:
+                message = f"#{scene.id} is also the anchor at {place(first.source)}; rename one."
+                finding = screenplay_codes.SCENE_DUPLICATE.at(scene.source, message)
+                self.findings.append((None, finding))
+
+    def _read_shots(self, path: str) -> None:
+        module = surveyed(self.inputs, path)
+        self.findings += [(None, f) for f in (*module.findings, module.error) if f]
+        self.unparsed += [path] * bool(module.error)
+        for shot in module.shots:
+            if (first := self.shots.setdefault(shot.id, shot)) is not shot:
+                message = f"{shot.id} is also a shot at {place(first.source)}; rename one of them."
+                self.findings.append((shot.id, codes.SHOT_DUPLICATE.at(shot.source, message)))
+
+
+def place(source: Source) -> str:
+    return f"{source.path}:{source.line}"

@@ -1,0 +1,68 @@
+"""The production as a whole: all its findings, and an outcome for each criterion."""
+
+from dataclasses import replace
+
+from automovie_mcp.framework.diagnostics import Diagnostic
+from automovie_mcp.framework.errors import listing
+from automovie_mcp.production.codes.catalog import CODES, DESIGN, SOURCE
+from automovie_mcp.production.compiler.sources import Sources
+from automovie_mcp.production.compiler.units import merged
+from automovie_mcp.production.compiler.whole import Whole, check_whole, gather_assets
+from automovie_mcp.production.config import Config
+from automovie_mcp.production.entries import Entry, Summary
+from automovie_mcp.production.findings import Outcome
+from automovie_mcp.production.project import CONFIG
+
+
+def summarise(sources: Sources, config: Config, built: dict[str, Entry]) -> Summary:
+    entries = {name: built[name] for name in (*sources.models, *sources.shots)}
+    assets = gather_assets(entries)
+    blamed = [*sources.findings, *check_whole(Whole(sources, config, entries, assets))]
+    shared: dict[str, dict[Diagnostic, None]] = {}
+    for shot, finding in blamed:
+        if shot:
+            shared.setdefault(shot, {})[finding] = None
+    found = [finding for entry in entries.values() for finding in entry.findings]
+    findings = _in_order(found + [finding for _, finding in blamed])
+    cut = [cue.shot for sequence in config.sequences for cue in sequence.cues]
+    unbuilt = [name for name, entry in entries.items() if not entry.built] or sources.unparsed
+    # A scene's key adds nothing here, where the screenplay's files are all inputs.
+    stamps = merged(sources.stamps, *(entry.inputs for entry in entries.values()))
+    return Summary(
+        {key: stamp for key, stamp in stamps.items() if not key.startswith(":scene")},
+        tuple(name for name in dict.fromkeys([*cut, *sources.shots]) if name in sources.shots),
+        assets,
+        tuple(sources.scenes.values()),
+        findings,
+        {shot: tuple(found) for shot, found in shared.items()},
+        _outcomes(findings, unbuilt),
+    )
+
+
+def halted(sources: Sources, last: Summary | None) -> Summary:
+    """When the film's format can't be read: the new findings, beside the last good output."""
+    findings = _in_order([finding for _, finding in sources.findings])
+    last = last or Summary({}, (), {}, (), (), {}, ())
+    outcomes = _outcomes(findings, [CONFIG])
+    return replace(last, inputs=sources.stamps, findings=findings, outcomes=outcomes)
+
+
+def _in_order(findings: list[Diagnostic]) -> tuple[Diagnostic, ...]:
+    return tuple(sorted(set(findings), key=lambda f: (f.path, f.line, f.code, f.message)))
+
+
+def _outcomes(findings: tuple[Diagnostic, ...], unbuilt: list[str]) -> tuple[Outcome, ...]:
+    outcomes = []
+    for criterion, statement in (SOURCE | DESIGN).items():
+        errors = [
+            f"{finding.code} at {finding.path}:{finding.line}"
+            for finding in findings
+            if finding.severity == "error" and CODES[finding.code].criterion == criterion
+        ]
+        if errors:
+            statement += f". Broken by {listing(errors)}"
+        elif unbuilt:
+            statement += f". Undecided until these are fixed: {listing(unbuilt)}"
+        passed = not errors and not unbuilt
+        outcomes.append(Outcome(criterion, f"{statement}.", passed, len(errors), "errors"))
+    return tuple(outcomes)

@@ -1,0 +1,60 @@
+"""Builds and measures one shot against sets that are only in memory, and stores nothing."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from automovie_mcp.framework.diagnostics import Diagnostic
+from automovie_mcp.framework.errors import Refusal
+from automovie_mcp.production import shelf
+from automovie_mcp.production.codes.source import GUIDE
+from automovie_mcp.production.compiler.pool import SEEDS, Pool
+from automovie_mcp.production.compiler.reach import reach
+from automovie_mcp.production.compiler.sources import Sources
+from automovie_mcp.production.compiler.units import job_for, owners_of
+from automovie_mcp.production.findings import Outcome
+from automovie_mcp.production.inputs import Inputs, digest
+from automovie_mcp.production.project import Project
+
+if TYPE_CHECKING:
+    from automovie_mcp.engine.compiled import Take
+
+
+@dataclass(frozen=True)
+class Trial:
+    take: "Take | None"
+    """None if the shot didn't build; the findings say why."""
+    outcomes: tuple[Outcome, ...]
+    findings: tuple[Diagnostic, ...]
+
+
+def rebuild(project: Project, shot_id: str, sets: Mapping[str, str] | None = None) -> Trial:
+    """Run the shot's code as it is on disk, in a worker. `sets` gives set files' text by path."""
+    from automovie_mcp.production.measure.shot import measure_shot
+
+    inputs = Inputs(project)
+    config, sources = inputs.config(), Sources.read(inputs)
+    if shot_id not in sources.shots:
+        if sources.unparsed:
+            return Trial(None, (), tuple(finding for _, finding in sources.findings))
+        raise Refusal.unknown("shot-unknown", "shot", shot_id, sources.shots, guide=GUIDE)
+    job = job_for(project.root, config, sources.shots[shot_id].source, shot_id)
+    reached = reach(inputs, job.source.path, shot_id)
+    if not reached.runnable:
+        return Trial(None, (), reached.findings)
+    owners = owners_of(filter(None, map(shelf.Shelf(inputs).entry, sources.models)))
+    with Pool(SEEDS[:1]) as pool:
+        ((_, result, chunks),) = pool.run([replace(job, owners=owners, sets=dict(sets or {}))])
+    findings = (*reached.findings, *filter(None, [result.failure, *result.faults]))
+    if not (result.take and result.record):
+        return Trial(None, (), findings)
+    blobs = {digest(chunk): chunk for chunk in chunks}
+
+    @cache
+    def unpacked(name: str) -> Any:
+        return shelf.unpack(blobs[name], unpacked)
+
+    take = unpacked(result.take)
+    measured = measure_shot(take, result.record, config.aspect)
+    return Trial(take, tuple(measured.outcomes), (*findings, *measured.findings))

@@ -1,0 +1,228 @@
+"""Brings the stored entries up to date, one shot or one module of models at a time."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from automovie_mcp.engine.record import Record, Source
+from automovie_mcp.production import inputs as keys
+from automovie_mcp.production import shelf, timeline
+from automovie_mcp.production.codes import source as codes
+from automovie_mcp.production.compiler import contracts, fingerprint
+from automovie_mcp.production.compiler.jobs import Job, Result
+from automovie_mcp.production.compiler.pool import Pool
+from automovie_mcp.production.compiler.reach import Reach, reach, surveyed
+from automovie_mcp.production.compiler.sources import Sources
+from automovie_mcp.production.config import Config, Cue
+from automovie_mcp.production.entries import Entry, Shot, Stamps
+from automovie_mcp.production.screenplay import scene_id
+from automovie_mcp.production.store import Store
+
+if TYPE_CHECKING:
+    from automovie_mcp.production.measure.shot import Measured
+
+Progress = Callable[[str, int, int], None]
+"""Is told what was just built, how many are done, and how many there are to build."""
+
+
+def merged(*all_stamps: Stamps) -> Stamps:
+    """A file that was seen in two states gets a stamp that can never hold."""
+    stamps: Stamps = {}
+    for key, stamp in (item for some in all_stamps for item in some.items()):
+        stamps[key] = stamp if stamps.get(key, stamp) == stamp else "changing"
+    return stamps
+
+
+def owners_of(modules: Iterable[Entry]) -> dict[str, str]:
+    """The module that gives each model: the one that defines it, before any that imports it."""
+    given = [(asset, entry.name) for entry in modules if entry.built for asset in entry.assets]
+    given.sort(key=lambda pair: pair[0].source.path != pair[1])
+    owners: dict[str, str] = {}
+    for asset, path in given:
+        owners.setdefault(asset.id, path)
+    return owners
+
+
+def job_for(root: object, config: Config, source: Source, shot: str | None) -> Job:
+    limits = config.limits
+    return Job(str(root), source, shot, config.fps, config.aspect, limits.seconds, limits.memory_mb)
+
+
+class Units:
+    def __init__(
+        self, sources: Sources, config: Config, checks: str, progress: Progress | None
+    ) -> None:
+        self.entries: dict[str, Entry] = {}
+        self.built: list[str] = []
+        self.printed: dict[str, str] = {}
+        self.replaced: set[str] = set()
+        """The blobs of the entries that were replaced, which a reader may be about to open."""
+        self._sources, self._config, self._checks = sources, config, checks
+        self._inputs = sources.inputs
+        self._shelf = shelf.Shelf(self._inputs)
+        self._store = Store(self._inputs.project)
+        self._progress = progress
+        self._owners: dict[str, str] = {}
+        self._reached: dict[str, Reach] = {}
+        self._sent: set[str] = set()
+        self._cues: dict[str, list[Cue]] = {}
+        for cue in (cue for sequence in config.sequences for cue in sequence.cues):
+            self._cues.setdefault(cue.shot, []).append(cue)
+
+    def update(self) -> None:
+        root, sources = self._inputs.project.root, self._sources
+        models = [job_for(root, self._config, Source(path, 1), None) for path in sources.models]
+        shots = [job_for(root, self._config, s.source, s.id) for s in sources.shots.values()]
+        models = [job for job in models if not self._reuse(job)]
+        with Pool() as pool:
+            if models and shots:
+                _warm_up(pool)
+            self._build(pool, models)
+            self._owners = owners_of(self.entries[path] for path in sources.models)
+            if (shots := [job for job in shots if not self._reuse(job)]) and not models:
+                _warm_up(pool)
+            self._build(pool, shots)
+
+    def _recipe(self, job: Job) -> str:
+        trims = {(cue.start, cue.end) for cue in self._cues.get(job.name, ())} - {(0, None)}
+        return keys.digest(
+            repr((self._checks, self._config.limits, sorted(map(str, trims)))).encode()
+        )
+
+    def _reuse(self, job: Job) -> bool:
+        entry = self._shelf.entry(job.name)
+        if (
+            entry is None
+            or (entry.source, entry.recipe) != (job.source, self._recipe(job))
+            or any(self._owners.get(model) != path for model, path in entry.lookups.items())
+            or self._inputs.changed(entry.inputs)
+            or (entry.built and not all(map(self._shelf.has_blob, entry.blobs)))
+        ):
+            return False
+        if entry.built and entry.shot:
+            scene = self._sources.scenes.get(scene_id(entry.shot.contract.scene))
+            if keys.scene_stamp(scene) != keys.scene_stamp(entry.shot.scene):
+                return False
+            if scene != entry.shot.scene:  # It has moved in its file.
+                self._put(replace(entry, shot=replace(entry.shot, scene=scene)))
+                return True
+        self.entries[job.name] = entry
+        return True
+
+    def _build(self, pool: Pool, jobs: list[Job]) -> None:
+        for done, (job, result, blobs) in enumerate(pool.run(self._runnable(jobs)), 1):
+            for data in blobs if not result.failure else ():
+                self._sent.add(self._shelf.put_blob(data))
+            self._sent.discard(result.take or "")
+            self._finish(job, result)
+            if self._progress:
+                self._progress(job.name, done, len(jobs))
+
+    def _runnable(self, jobs: list[Job]) -> Iterator[Job]:
+        for job in jobs:
+            found = self._reached[job.name] = reach(self._inputs, job.source.path, job.shot)
+            if not found.runnable:
+                self._finish(job, Result())
+                continue
+            modules = tuple(path for path, stamp in found.inputs.items() if stamp)
+            named = (name for path in modules for name in surveyed(self._inputs, path).mentions)
+            preload = ("trimesh",) if "load_model" in named else ()
+            known = tuple(self._sent)
+            yield replace(job, owners=self._owners, imports=modules, preload=preload, known=known)
+
+    def _finish(self, job: Job, result: Result) -> None:
+        own = self._reached.pop(job.name)
+        given = {path for path in result.lookups.values() if path}
+        reached = [own, *(reach(self._inputs, path, None) for path in sorted(given))]
+        findings = [finding for found in reached for finding in found.findings]
+        if not any(finding.code == codes.NONDETERMINISTIC.name for finding in findings):
+            findings += filter(None, [result.unstable])
+        findings += filter(None, [result.failure, *result.faults])
+        stamps = merged(*(found.inputs for found in reached), result.inputs)
+        stamps[keys.ENGINE] = self._inputs.stamp(keys.ENGINE)
+        entry = Entry(
+            job.name,
+            job.source,
+            stamps,
+            tuple(findings),
+            built=own.runnable and not result.failure,
+            assets=result.assets,
+            blobs=result.blobs,
+            recipe=None if result.retry else self._recipe(job),
+            lookups=result.lookups,
+        )
+        if job.shot:
+            entry = self._with_shot(entry, result)
+        old = self._shelf.entry(job.name)
+        if old and not entry.built:
+            entry = replace(entry, shot=old.shot, assets=old.assets, blobs=old.blobs)
+        self.replaced.update(old.blobs if old else ())
+        self._put(replace(entry, findings=tuple(dict.fromkeys(entry.findings))))
+        self.built.append(job.name)
+        if result.printed:
+            self.printed[job.name] = result.printed
+
+    def _with_shot(self, entry: Entry, result: Result) -> Entry:
+        config, scenes, record = self._config, self._sources.scenes, result.record
+        declared, findings = self._sources.shots[entry.name], list(entry.findings)
+        if contract := result.contract:
+            declared = replace(declared, scene=contract.scene, doc=contract.doc)
+            findings += contracts.times(contract, config.fps)
+        findings += contracts.citation(declared, scenes)
+        anchor = scene_id(declared.scene or "")
+        scene = scenes.get(anchor)
+        stamps = entry.inputs | {
+            keys.FORMAT: keys.format_stamp(config),
+            keys.scene_key(anchor, scene.source.path if scene else ""): keys.scene_stamp(scene),
+        }
+        if scene is None:  # Its finding lists the scenes that there are.
+            stamps |= {k: v for k, v in self._sources.stamps.items() if "script" in k}
+        entry = replace(entry, inputs=stamps, findings=tuple(findings), scene=anchor or None)
+        if not (entry.built and record and result.take):
+            return entry
+        shot = Shot(
+            record.contract,
+            config.fps,
+            config.width,
+            config.height,
+            result.frames,
+            result.take,
+            fingerprint.of_shot(result.take, record, scene, config),
+            scene,
+            assets=tuple(asset.id for asset in result.assets),
+            sets=tuple(path for path in result.inputs if path.startswith("sets/")),
+            outcomes=(),
+        )
+        entry = replace(entry, shot=shot, spans=contracts.spans(record))
+        try:
+            measured = self._measure(shot, record)
+        except Exception as error:
+            message = f"Measuring {shot.id} raised {error!r}. Please report it, with this shot."
+            failure = codes.CHECK_FAILED.at(entry.source, message)
+            return replace(entry, findings=(*findings, failure), recipe=None)
+        return replace(
+            entry,
+            shot=replace(shot, outcomes=tuple(measured.outcomes)),
+            findings=(*findings, *measured.findings),
+            edges=json.dumps(measured.edges),
+        )
+
+    def _measure(self, shot: Shot, record: Record) -> "Measured":
+        from automovie_mcp.production.measure.shot import measure_shot
+
+        cues = self._cues.get(shot.id, ())
+        cuts = [index for cue in cues for index in timeline.trim(cue, shot.fps, shot.frames)]
+        return measure_shot(self._store.take(shot), record, self._config.aspect, cuts)
+
+    def _put(self, entry: Entry) -> None:
+        self._shelf.put_document(shelf.entry_path(entry.name), entry)
+        self.entries[entry.name] = entry
+
+
+def _warm_up(pool: Pool) -> None:
+    """Load the renderer's kernels, which measuring needs, while the workers start and build."""
+    pool.start()
+    from automovie_mcp.render import warm_up
+
+    warm_up()

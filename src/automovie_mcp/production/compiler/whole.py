@@ -1,0 +1,170 @@
+"""Checks that compare shots with each other, the screenplay and the cut. They need no numpy."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from automovie_mcp.engine.errors import EngineError
+from automovie_mcp.engine.record import Source
+from automovie_mcp.engine.sets import read_set
+from automovie_mcp.framework.diagnostics import Diagnostic
+from automovie_mcp.framework.errors import listing, unknown
+from automovie_mcp.production import timeline
+from automovie_mcp.production.codes import design, screenplay, staging
+from automovie_mcp.production.compiler.sources import Sources, place
+from automovie_mcp.production.config import Config
+from automovie_mcp.production.entries import Asset, Entry
+from automovie_mcp.production.measure.continuity import Use, check_cut
+from automovie_mcp.production.project import CONFIG
+from automovie_mcp.production.screenplay import Scene
+
+Blamed = Iterator[tuple[str | None, Diagnostic]]
+"""Findings, each with the shot that it counts against, if any."""
+
+
+@dataclass(frozen=True)
+class Whole:
+    sources: Sources
+    config: Config
+    entries: Mapping[str, Entry]
+    """Modules of models first, then shots, each in the order of their files."""
+    assets: Mapping[str, Asset]
+
+    @property
+    def shots(self) -> list[Entry]:
+        return [self.entries[name] for name in self.sources.shots]
+
+
+def check_whole(whole: Whole) -> Blamed:
+    for check in (_scenes, _owners, _cut_names, _cut, _idle_sets):
+        yield from check(whole)
+
+
+def gather_assets(entries: Mapping[str, Entry]) -> dict[str, Asset]:
+    """Every model, as its owner built it: a module of `models/` before a shot."""
+    found = [(asset, entry) for entry in entries.values() for asset in entry.assets]
+    found.sort(key=lambda pair: (not pair[1].built, pair[0].source.path != pair[1].name))
+    assets: dict[str, Asset] = {}
+    for asset, entry in found:
+        if asset.id not in assets:
+            module = entry.shot is None
+            # Of a shot's inputs, its scene and the film's format can't change a model.
+            inputs = {k: v for k, v in entry.inputs.items() if not k.startswith((":sc", ":fo"))}
+            findings = entry.findings if module or not entry.built else asset.findings
+            assets[asset.id] = replace(
+                asset, inputs=inputs, findings=findings, broken=not entry.built
+            )
+    return dict(sorted(assets.items()))
+
+
+def _scenes(whole: Whole) -> Blamed:
+    by_scene: dict[str | None, list[Entry]] = {}
+    for entry in whole.shots:
+        by_scene.setdefault(entry.scene, []).append(entry)
+    if None in by_scene or whole.sources.unparsed:
+        return  # A shot that can't be read may belong to any scene.
+    used: dict[str, list[float]] = {}
+    for clip in _timeline(whole)[0].clips:
+        used.setdefault(clip.shot, []).append(clip.frames / whole.config.fps)
+    for scene in whole.sources.scenes.values():
+        shots = by_scene.get(scene.id, [])
+        if not shots:
+            way_out = f'write one in shots/ with scene="{scene.id}", or remove the scene'
+            message = f"No shot realizes the scene {scene.id}; {way_out}."
+            yield None, screenplay.SCENE_UNCOVERED.at(scene.source, message)
+        elif all(entry.built for entry in shots):
+            in_cut = [length for entry in shots for length in used.get(entry.name, ())]
+            yield from _durations(scene, shots, in_cut, whole.config.fps)
+
+
+def _durations(scene: Scene, shots: list[Entry], in_cut: list[float], fps: int) -> Blamed:
+    lengths = {entry.name: entry.shot.contract.seconds for entry in shots if entry.shot}
+    carried = {*in_cut, sum(in_cut), sum(lengths.values())}
+    carried.update(span for entry in shots for span in entry.spans)
+    for stated in scene.durations:
+        if not any(stated.low - 0.5 / fps <= span <= stated.high + 0.5 / fps for span in carried):
+            runs = listing(f"{name} runs {seconds:g} s" for name, seconds in lengths.items())
+            message = (
+                f'The scene {scene.id} states "{stated.text}", but no shot of it carries that: '
+                f"{runs}. Give a shot, an action or the gap between two events that length, or "
+                "change the prose."
+            )
+            finding = screenplay.TIMING_UNREALIZED.at(
+                Source(scene.source.path, stated.line), message
+            )
+            yield from ((entry.name, finding) for entry in shots)
+
+
+def _owners(whole: Whole) -> Blamed:
+    for name, entry in whole.entries.items():
+        shot = name if name in whole.sources.shots else None
+        for asset in entry.assets if entry.built else ():
+            owner = whole.assets[asset.id]
+            if asset.digest != owner.digest:
+                message = (
+                    f"A different model also has the id {asset.id}, made at {place(owner.source)}; "
+                    "give each its own id."
+                )
+                yield shot, design.MODEL_CONFLICT.at(asset.source, message)
+            elif asset.source != owner.source:
+                message = (
+                    f"The model {asset.id} is also made at {place(owner.source)}; keep one in "
+                    "models/, and import it."
+                )
+                yield shot, design.MODEL_REPEATED.at(asset.source, message)
+
+
+def _cut_names(whole: Whole) -> Blamed:
+    homes: dict[str, str] = {}
+    for sequence in whole.config.sequences:
+        for cue in sequence.cues:
+            source = Source(CONFIG, cue.line)
+            if cue.shot not in whole.sources.shots:
+                message = unknown("shot in the cut", cue.shot, whole.sources.shots)
+                yield None, design.CUT_SHOT_UNKNOWN.at(source, message)
+            elif (home := homes.setdefault(cue.shot, sequence.id)) != sequence.id:
+                message = (
+                    f"{cue.shot} is in the sequences {home} and {sequence.id}; keep it in one, or "
+                    "write a second shot that calls it."
+                )
+                yield None, design.CUT_SHOT_SHARED.at(source, message)
+
+
+def _timeline(whole: Whole) -> tuple[timeline.Timeline, list[Diagnostic]]:
+    lengths = {e.name: e.shot.frames for e in whole.shots if e.built and e.shot}
+    return timeline.resolve(whole.config.sequences, whole.config.fps, lengths)
+
+
+def _cut(whole: Whole) -> Blamed:
+    resolved, findings = _timeline(whole)
+    yield from ((None, finding) for finding in findings)
+    edges = {entry.name: json.loads(entry.edges) for entry in whole.shots}
+    uses, joined = [], False
+    for clip in resolved.clips:
+        # A clip at 0 follows a gap, so there is no cut into it to judge.
+        transition = clip.transition if joined and clip.at else "fade"
+        if joined := bool(edges[clip.shot]):
+            uses.append(Use(edges[clip.shot], clip.first, clip.last, clip.sequence, transition))
+    by_path: dict[str, list[Entry]] = {}
+    for entry in whole.shots:
+        by_path.setdefault(entry.source.path, []).append(entry)
+    for finding in check_cut(uses, [*filter(None, edges.values())]):
+        above = [e.name for e in by_path.get(finding.path, ()) if e.source.line <= finding.line]
+        yield above[-1] if above else None, finding
+
+
+def _idle_sets(whole: Whole) -> Blamed:
+    """A set that a shot loads was checked by that build."""
+    loaded = {path for entry in whole.entries.values() for path in entry.inputs}
+    complete = all(whole.entries[path].built for path in whole.sources.models)
+    models = {asset.id for path in whole.sources.models for asset in whole.entries[path].assets}
+    for path in (path for path in whole.sources.sets if path not in loaded):
+        try:
+            nodes = read_set(whole.sources.inputs.project.root / path, path).nodes
+        except (EngineError, OSError) as error:
+            source = getattr(error, "source", None)
+            source = source if source and source.path == path else Source(path, 1)
+            yield None, staging.BAD_SET.at(source, getattr(error, "strerror", None) or str(error))
+            continue
+        for name in sorted({node.model for node in nodes} - models) if complete else ():
+            yield None, staging.UNKNOWN.at(Source(path, 1), unknown("model", name, sorted(models)))
