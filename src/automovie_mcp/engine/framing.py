@@ -31,7 +31,7 @@ SIZES = {
     "full": Size(fov=32, elevation=4, fill=0.82),
     "medium": Size(fov=28, elevation=1, fill=0.92, span=0.54, eye_line=0.25),
     "close": Size(fov=22, elevation=0, fill=1.0, span=0.28, eye_line=0.37),
-    OVER: Size(fov=26, elevation=0, fill=1.0),
+    OVER: Size(fov=22, elevation=0, fill=1.0),
 }
 
 
@@ -59,9 +59,11 @@ def solve(
     """The eye and its aim, standing off at the heading `turn`."""
     when = np.array([time])
     people = all(map(_is_person, subjects))
+    points = np.concatenate([_corners(spot, when) for spot in subjects])
     if elevation is None:
-        # Things are seen from a little above, as by someone standing near them.
-        elevation = size.elevation if people else max(size.elevation, 15)
+        # Small things are seen from above, as by someone standing near them.
+        small = not people and np.ptp(points[:, 1]) < 1.5
+        elevation = max(size.elevation, 16 * small)
     axes = rotations.transform((0, 0, 0), (-elevation, turn, 0))
     right, up, back = axes[:, 0], axes[:, 1], axes[:, 2]
     tan = math.tan(math.radians(fov) / 2)
@@ -77,7 +79,6 @@ def solve(
         centre = (low[0] + high[0]) / 2, high[1] + above - height / 2, high[2]
         aim, distance = affine.turn(axes, np.array(centre)), height / 2 / tan
     else:
-        points = np.concatenate([_corners(spot, when) for spot in subjects])
         aim, distance = _fit(points, axes, tan * size.fill * np.array([aspect, 1.0]))
         if size.fill < 0.5:  # A wide shot stands its subject below the middle, under more sky.
             aim = aim + up * distance * tan * 0.16
@@ -101,9 +102,9 @@ def over_shoulder(
         side = "right" if _near_side(right) > 0 else "left"
     out = right * (1 if side == "right" else -1)
     tan = math.tan(math.radians(fov) / 2)
-    behind, apart = 0.2 * tall / tan, float(affine.length(face - head))
+    behind, apart = 0.14 * tall / tan, float(affine.length(face - head))
     # Step sideways until the two heads lie the wanted angle apart.
-    wanted = math.atan(0.55 * tan * aspect) + math.atan(0.2 * tan * aspect)
+    wanted = math.atan(0.56 * tan * aspect) + math.atan(0.28 * tan * aspect)
     steps = np.linspace(0, 0.55 * tall, 200)
     gaps = np.arctan(steps / behind) - np.arctan(steps / (behind + apart))
     step = steps[np.argmin(np.abs(gaps - wanted))]
@@ -112,7 +113,7 @@ def over_shoulder(
     depth = float(affine.length(face - eye))
     across = affine.unit(np.cross(face - eye, UP)) * (1 if side == "right" else -1)
     below = 0.34 if _is_person(subject) else 0.0
-    return eye, face - (across * 0.2 * aspect + UP * below) * depth * tan
+    return eye, face - (across * 0.28 * aspect + UP * below) * depth * tan
 
 
 def _fit(points: Floats, axes: Floats, slopes: Floats) -> tuple[Floats, float]:
@@ -130,7 +131,7 @@ def _fit(points: Floats, axes: Floats, slopes: Floats) -> tuple[Floats, float]:
 
 
 def _near_side(way: Floats) -> int:
-    """1 or -1, by the world alone: so a two-shot, a shot and its reverse share a side of the line."""
+    """1 or -1, by the world alone, so that every angle on a pair keeps to one side of them."""
     return 1 if way[2] + 0.01 * way[0] > 0 else -1
 
 

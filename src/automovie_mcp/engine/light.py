@@ -33,12 +33,12 @@ def _preset(
 
 PRESETS = {
     "day": Lighting(),
-    "overcast": _preset((-40, 60, "#ffffff", 0.2), "#b4bcc6", "#d2d5d8", 1.5, 150),
+    "overcast": _preset((-40, 60, "#ffffff", 0.2), "#b4bcc6", "#d2d5d8", 1.875, 150),
     "dawn": _preset((65, 14, "#ffd2ae", 0.95), "#7d9ccb", "#ecccc0", 0.875, 160),
-    "dusk": _preset((-65, 11, "#ffa862", 1.15), "#46528c", "#dc9a78", 1.0, 220),
-    "night": _preset((-35, 40, "#a9c0ff", 0.25), "#141d3c", "#2e3c60", 3.0, 120),
-    "interior": _preset((-50, 35, "#fff1dc", 1.1), "#b5c6e0", "#e4dfd6", 0.625, 0),
-    "interior-night": _preset((-35, 35, "#a9c0ff", 0.2), "#1a2140", "#363c58", 2.5, 0),
+    "dusk": _preset((-65, 13, "#ffbf88", 1.05), "#4a5c98", "#d6a08c", 1.25, 220),
+    "night": _preset((-35, 40, "#b4c6ff", 0.34), "#141d3c", "#2e3c60", 3.5, 120),
+    "interior": _preset((-50, 35, "#fff1dc", 1.1), "#b5c6e0", "#e4dfd6", 1.125, 0),
+    "interior-night": _preset((-35, 35, "#a9c0ff", 0.2), "#1a2140", "#3c4058", 3.0, 0),
 }
 
 

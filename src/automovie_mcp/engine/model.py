@@ -144,7 +144,8 @@ def _ordered(id: str, given: list[Part]) -> tuple[Part, ...]:
             if part.parent in line:
                 loop = " -> ".join([*line, part.parent])
                 raise EngineError(f"{id}'s parents form a loop ({loop}); leave one without.")
-            part = line[part.parent] = by_name[part.parent]
+            part = by_name[part.parent]
+            line[part.name] = part
         ordered.update(reversed(line.items()))
     return tuple(ordered.values())
 

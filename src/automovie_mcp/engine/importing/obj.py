@@ -13,7 +13,6 @@ from automovie_mcp.engine.errors import EngineError
 from automovie_mcp.engine.importing.scene import Item, Patch, Reading, material_from
 
 _MAP_OPTIONS = re.compile(r"(-[a-z]+(\s+(on|off|[-+]?[\d.]+)(?=\s))+\s+)*")
-_WIDTHS = {"v": 3, "vt": 2, "vn": 3}
 
 
 def read(reading: Reading, data: bytes) -> list[Item]:
@@ -25,6 +24,9 @@ def read(reading: Reading, data: bytes) -> list[Item]:
     owner = group = look = ""
     for number, key, rest in _statements(data):
         if key in tables:
+            if "," in rest or (key != "vt" and rest.count(" ") < 2):
+                cause = f"has {f'{key} {rest}'[:40]!r} on line {number}"
+                raise reading.refuse(f"{cause}; it needs three numbers, written like 0.5")
             tables[key].append(rest if key != "vt" or " " in rest else f"{rest} 0")
         elif key == "f":
             try:
@@ -49,10 +51,6 @@ def read(reading: Reading, data: bytes) -> list[Item]:
         cause = "only points or lines, and no faces" if tables["v"] else "no vertices in UTF-8 text"
         raise reading.refuse(f"has {cause}; export it again as a mesh")
 
-    for key, rows in tables.items():
-        for row in rows[:1] + rows[-1:]:
-            if "," in row or len(row.split()) < _WIDTHS[key]:
-                raise reading.refuse(f"has the line {f'{key} {row}'!r}; write numbers like 0.5")
     lines = [f"{key} {row}" for key, rows in tables.items() for row in rows]
     keys = [key for key, corners in faces.items() if corners]
     for index, face in enumerate(keys):
@@ -108,7 +106,7 @@ def _corners(face: str, tables: dict[str, list[str]]) -> list[str]:
         raise IndexError(face)
     if len(corners) <= 3:
         return [" ".join(corners)] * (len(corners) == 3)
-    points = [tables["v"][place - 1].replace(",", ".").split()[:3] for place in places]
+    points = [tables["v"][place - 1].split()[:3] for place in places]
     cut = outlines.split_face([(float(x), float(y), float(z)) for x, y, z in points])
     return [f"{corners[a]} {corners[b]} {corners[c]}" for a, b, c in cut]
 

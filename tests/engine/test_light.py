@@ -1,0 +1,50 @@
+import pytest
+from numpy.testing import assert_allclose
+
+from automovie_mcp.engine.compiled import Lighting
+
+
+def test_a_shot_that_sets_nothing_gets_a_fine_day_and_no_lamps(built):
+    take = built(lambda stage: None).take
+    assert (take.lighting, take.lamps.shape) == (Lighting(), (1, 0, 7))
+
+
+def test_each_call_changes_only_what_it_is_given(built):
+    dusk = built(lambda stage: stage.light.preset("dusk")).take.lighting
+
+    def staging(stage):
+        stage.light.preset("dusk")
+        stage.light.sun(angle=90)
+        stage.light.sky(horizon="#f00")
+        stage.light.fog(30)
+
+    changed = built(staging).take.lighting
+    assert changed.sun_direction == pytest.approx((0.9816, dusk.sun_direction[1], 0), abs=1e-3)
+    assert (changed.sun_color, changed.sky_color) == (dusk.sun_color, dusk.sky_color)
+    assert (changed.fog_color, changed.fog_distance) == ((1, 0, 0), 30)
+
+
+def test_lamps_ride_move_and_fade(built, gate):
+    def staging(stage):
+        stage.add("gate", gate).move_joint("swing", 90, end=2)
+        stage.light.point("a", "gate.tip", color="white", strength=2, reach=5).fade_to(
+            0, start=2, end=3
+        )
+        stage.light.point("b", (0, 3, 0)).move_to("gate.tip", end=1)
+
+    lamps = built(staging).take.lamps
+    assert_allclose(
+        lamps[[0, 20, 30], 0],
+        [(2, 0, 0, 2, 2, 2, 5), (0, 0, -2, 2, 2, 2, 5), (0, 0, -2, 0, 0, 0, 5)],
+        atol=1e-4,
+    )
+    assert_allclose(lamps[[0, 30], 1, :3], [(0, 3, 0), (0, 0, -2)], atol=1e-4)
+
+
+def test_mistakes(built, refused):
+    with refused("reference-unknown", "Did you mean 'night'"):
+        built(lambda stage: stage.light.preset("nights"))
+    with refused("limit-exceeded", "33 lamps"):
+        built(lambda stage: [stage.light.point(f"l{i}", (i, 1, 0)) for i in range(33)])
+    with refused("id-duplicate", "lamp 'a'"):
+        built(lambda stage: [stage.light.point("a", (i, 1, 0)) for i in range(2)])
