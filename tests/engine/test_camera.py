@@ -157,6 +157,27 @@ def test_an_aim_on_a_node_stays_on_it(built, crate):
     assert_allclose(seen(built(staging), (6, 0.5, 0), 30)[:2], 0.5, atol=1e-3)
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_relative_moves_layer(built, crate, order):
+    def staging(stage):
+        camera = stage.camera
+        stage.add("a", crate).move_to((8, 0, 0), ease="linear")
+        camera.place((0, 0.5, 8), look_at="a")
+        lines = [
+            lambda: camera.follow("a"),
+            lambda: camera.orbit(90, end=3),
+            lambda: camera.push_in(3, start=1, end=2),
+            lambda: camera.crane(1, start=2.5, end=3),
+        ]
+        for line in lines[::order]:
+            line()
+
+    result = built(staging)
+    assert not result.record.faults
+    assert_allclose(seen(result, (5, 0.5, 0), 25), (0.5, 0.5, 5), atol=1e-3)
+    assert_allclose(result.take.camera[35, :, 3], (12, 1.5, 0), atol=1e-3)
+
+
 def test_placing_again_starts_afresh(built):
     result = moved(built, lambda c: [c.orbit(90), c.place((1, 2, 3), (0, 0, 0)), c.crane(1, end=1)])
     assert result.take.camera[[0, -1], :, 3].tolist() == [[1, 2, 3], [1, 3, 3]]
@@ -164,7 +185,7 @@ def test_placing_again_starts_afresh(built):
 
 
 def test_two_moves_at_once_are_a_fault(built):
-    result = built(lambda s: [s.camera.orbit(9), s.camera.truck(1, start=1, end=2)])
+    result = built(lambda s: [s.camera.orbit(9), s.camera.move_to((1, 1, 9), start=1, end=2)])
     assert [fault.code for fault in result.record.faults] == ["action-conflict"]
 
 

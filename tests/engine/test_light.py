@@ -19,7 +19,8 @@ def test_each_call_changes_only_what_it_is_given(built):
         stage.light.fog(30)
 
     changed = built(staging).take.lighting
-    assert changed.sun_direction == pytest.approx((0.9816, dusk.sun_direction[1], 0), abs=1e-3)
+    up = dusk.sun_direction[1]
+    assert changed.sun_direction == pytest.approx(((1 - up * up) ** 0.5, up, 0), abs=1e-3)
     assert (changed.sun_color, changed.sky_color) == (dusk.sun_color, dusk.sky_color)
     assert (changed.fog_color, changed.fog_distance) == ((1, 0, 0), 30)
 

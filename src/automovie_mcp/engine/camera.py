@@ -6,24 +6,26 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from automovie_mcp.engine import affine, codes, easing, framing, rotations, values
+from automovie_mcp.engine import affine, codes, easing, framing, limits, moves, values
 from automovie_mcp.engine.affine import Floats, Vec3
 from automovie_mcp.engine.errors import EngineError, unknown
 from automovie_mcp.engine.framing import OVER, SIZES, UP
-from automovie_mcp.engine.paths import Route
 from automovie_mcp.engine.performer import Performer
 from automovie_mcp.engine.source import here
 from automovie_mcp.engine.targets import Spot, Target, resolve
-from automovie_mcp.engine.timeline import Change
 
 if TYPE_CHECKING:
     from automovie_mcp.engine.stage import Stage
 
-ALWAYS = 1e12
+RATE = 24
+"""Samples a second of a subject that is tracked, whatever the frame rate."""
 SETTLE = 0.2
 """The seconds over which an operator evens out a subject's bob and sway."""
 
 Solver = Callable[[], tuple[Floats, Floats]]
+
+# Each relative move has a lane of its own, so that they layer. A move to a place needs them all.
+_POSITION = [f"position:{verb}" for verb in ("follow", "orbit", "push_in", "truck", "crane")]
 
 
 class Camera(Performer):
@@ -31,18 +33,15 @@ class Camera(Performer):
 
     def __init__(self, stage: "Stage") -> None:
         super().__init__(stage, "camera")
-        self._eye, self._aim, self._fov = (self._channel(v) for v in ((0, 0, 0), (0, 0, 0), 40))
-        self._placed = False
-        self._stand(*self._solved(self._establish), 40)
+        self._fov = self._channel(40)
+        self._moves: list[moves.Move] = []
+        self._opening = self._fixed(self._establish)
 
     def place(self, at: Target, look_at: Target, fov: float = 40) -> None:
         """Stand at a place and aim at another; a node given for either is followed."""
         eye, aim = resolve(self.stage, at), resolve(self.stage, look_at)
-        self._open(
-            lambda times, _: eye.origin(times),
-            lambda times, _: self._steady(aim, aim.focus, times),
-            values.field_of_view(fov),
-        )
+        lens = values.field_of_view(fov)
+        self._open((eye.origin, self._steady(aim, aim.focus)), lens)
 
     def frame(
         self,
@@ -116,96 +115,46 @@ class Camera(Performer):
         spots = [
             resolve(self.stage, each) for each in (*values.listed(via, "via", "[(1, 2, 3)]"), to)
         ]
-        start, stop, shares = self._timed("move_to", start, end, ease, ["position"])
-
-        def change(times: Floats, found: Floats) -> Floats:
-            points = [spot.origin(np.array([stop])) for spot in spots]
-            return Route(np.vstack([found, *points])).at(shares(times)[:, 0])
-
-        self._eye.add(start, stop, change)
+        rework = moves.through([spot.origin for spot in spots])
+        self._move("move_to", rework, start, end, ease, _POSITION, spots[-1])
 
     def look_at(
         self, target: Target, *, start: float = 0, end: float | None = None, ease: str = "smooth"
     ) -> None:
         """Pan and tilt to a target, then stay on it."""
         spot = resolve(self.stage, target)
-        start, stop, shares = self._timed("look_at", start, end, ease, ["aim"], spot)
-
-        def change(times: Floats, found: Floats) -> Floats:
-            # In angles, not along a line, so that a wide pan does not whip past the lens.
-            eye = self._eye.before(start)
-            goals = self._steady(spot, spot.focus, np.append(times, stop))
-            first, last = _bearing(found - eye), _bearing(goals - eye)
-            swing = rotations.shortest(last[-1, 1] - first[1])
-            last[:, 1] = first[1] + swing + rotations.shortest(last[:, 1] - last[-1, 1])
-            now = first + (last[:-1] - first) * shares(times)
-            return eye + rotations.transform((0, 0, 0), now * (1, 1, 0))[..., 2] * now[:, 2:]
-
-        self._aim.add(start, ALWAYS, change)
+        rework = moves.pan(self._steady(spot, spot.focus))
+        self._move("look_at", rework, start, end, ease, ["aim"], spot)
 
     def follow(self, subject: Target, *, start: float = 0, end: float | None = None) -> None:
         """Travel with a subject, keeping the distance and the composition."""
         spot = resolve(self.stage, subject)
-        start, stop = self._act("follow", start, end, ["position", "aim"], spot)
-
-        def change(times: Floats, found: Floats) -> Floats:
-            path = self._steady(spot, spot.origin, np.append(times, start))
-            moved: Floats = found + path[:-1] - path[-1]
-            return moved
-
-        self._eye.add(start, stop, change)
-        self._aim.add(start, stop, change)
+        rework = moves.follow(self._steady(spot, spot.origin))
+        self._move("follow", rework, start, end, "linear", target=spot)
 
     def orbit(
         self, degrees: float, *, start: float = 0, end: float | None = None, ease: str = "smooth"
     ) -> None:
         """Circle what it aims at; positive degrees go to the camera's right."""
-        degrees = values.number(degrees, "degrees")
-        start, stop, shares = self._timed("orbit", start, end, ease, ["position"])
-
-        def change(times: Floats, found: Floats) -> Floats:
-            swing = rotations.about(UP, degrees * shares(times)[:, 0])
-            return self._aim(times, start) + affine.turn(swing, found - self._aim.before(start))
-
-        self._eye.add(start, stop, change)
+        self._move("orbit", moves.orbit(values.number(degrees, "degrees")), start, end, ease)
 
     def push_in(
         self, metres: float, *, start: float = 0, end: float | None = None, ease: str = "smooth"
     ) -> None:
         """Move towards what it aims at; negative metres pull out."""
-        metres, source = values.number(metres, "metres"), here()
-        start, stop, shares = self._timed("push_in", start, end, ease, ["position"])
-
-        def change(times: Floats, found: Floats) -> Floats:
-            way = self._aim.before(start) - found
-            if metres > (room := float(affine.length(way))) - 0.05:
-                message = f"push_in goes {metres:g} m, but the aim is {room:.2f} m away; push less."
-                raise EngineError(message, codes.RANGE, source)
-            return found + affine.unit(way) * metres * shares(times)
-
-        self._eye.add(start, stop, change)
+        self._move("push_in", moves.push_in(_metres(metres)), start, end, ease)
 
     def truck(
         self, metres: float, *, start: float = 0, end: float | None = None, ease: str = "smooth"
     ) -> None:
         """Slide sideways without turning; positive metres go to the camera's right."""
-        metres = values.number(metres, "metres")
-        start, stop, shares = self._timed("truck", start, end, ease, ["position", "aim"])
-
-        def change(times: Floats, found: Floats) -> Floats:
-            right = affine.aim(self._eye.before(start), self._aim.before(start))[:, 0]
-            return found + right * metres * shares(times)
-
-        self._eye.add(start, stop, change)
-        self._aim.add(start, stop, change)
+        self._move("truck", moves.truck(_metres(metres)), start, end, ease)
 
     def crane(
         self, metres: float, *, start: float = 0, end: float | None = None, ease: str = "smooth"
     ) -> None:
         """Rise, or with negative metres sink, keeping the aim."""
-        rise = UP * values.number(metres, "metres")
-        times = self._act("crane", start, end, ["position"])
-        self._eye.glide(*times, ease, lambda _, found: found + rise)
+        self._move("crane", moves.crane(_metres(metres)), start, end, ease)
 
     def zoom(
         self, fov: float, *, start: float = 0, end: float | None = None, ease: str = "smooth"
@@ -215,12 +164,13 @@ class Camera(Performer):
 
     def position_at(self, time: float) -> Vec3:
         """Where it is, by the actions given so far."""
-        x, y, z = self._eye.at(values.number(time, "time")).tolist()
+        when = np.array([values.number(time, "time")])
+        x, y, z = moves.travelled(*self._opening, self._moves, when)[0][0].tolist()
         return x, y, z
 
     def _tracks(self, times: Floats) -> tuple[Floats, Floats]:
         """Camera-to-world transforms (T, 3, 4), and the tangent of half the field of view (T,)."""
-        eye, aim = self._eye(times), self._aim(times)
+        eye, aim = moves.travelled(*self._opening, self._moves, times)
         for time in times[affine.length(aim - eye) < 1e-3][:1]:
             raise EngineError(
                 f"At {time:.2f} s the camera stands on the very point that it aims at; move one.",
@@ -229,19 +179,20 @@ class Camera(Performer):
             )
         return affine.aim(eye, aim), np.tan(np.radians(self._fov(times)[:, 0]) / 2)
 
-    def _timed(
+    def _move(
         self,
         verb: str,
+        rework: moves.Rework,
         start: float,
         end: float | None,
         ease: str,
-        uses: list[str],
+        uses: list[str] | None = None,
         target: Spot | None = None,
-    ) -> tuple[float, float, Callable[[Floats], Floats]]:
-        """Record an action; give its times, and its eased progress (T, 1)."""
+    ) -> tuple[float, float]:
         curve = easing.ease(ease)
-        start, stop = self._act(verb, start, end, uses, target)
-        return start, stop, lambda times: curve(easing.progress(times, start, stop))[:, None]
+        times = self._act(verb, start, end, uses or [f"position:{verb}"], target)
+        self._moves.append(moves.Move(self._done[-1][0], curve, rework))
+        return times
 
     def _go(
         self,
@@ -253,40 +204,28 @@ class Camera(Performer):
         ease: str,
         target: Spot | None = None,
     ) -> None:
-        eye, aim = self._solved(solve)
         if start is None and end is None:
-            self._open(eye, aim, fov)
+            self._open(self._fixed(solve), fov)
             return
-        times = self._act(verb, start or 0, end, ["position", "aim", "lens"], target)
-        self._eye.glide(*times, ease, eye)
-        self._aim.glide(*times, ease, aim)
-        self._fov.glide(*times, ease, fov)
+        rework, uses = moves.to_view(lambda: np.array(solve())), [*_POSITION, "aim", "lens"]
+        self._fov.glide(*self._move(verb, rework, start or 0, end, ease, uses, target), ease, fov)
 
-    def _solved(self, solve: Solver) -> tuple[Change, Change]:
-        def row(index: int) -> Change:
-            def change(times: Floats, _: Floats) -> Floats:
-                view = self.stage.memory.recall((solve,), lambda: np.array(solve()))
-                return np.tile(view[index], (len(times), 1))
+    def _fixed(self, solve: Solver) -> tuple[moves.Track, moves.Track]:
+        def view(times: Floats) -> Floats:
+            solved = self.stage.memory.recall((solve,), lambda: np.array(solve()))
+            return np.tile(solved[:, None], (1, len(times), 1))
 
-            return change
+        return lambda times: view(times)[0], lambda times: view(times)[1]
 
-        return row(0), row(1)
-
-    def _open(self, eye: Change, aim: Change, fov: float) -> None:
+    def _open(self, opening: tuple[moves.Track, moves.Track], fov: float) -> None:
         """Set where it starts. Done again, as in another angle on a shot, it drops its moves."""
         record = self.stage.record
-        for channel in self._eye, self._aim, self._fov:
-            channel.steps = [s for s in channel.steps if s.start > -ALWAYS and not self._placed]
-        if self._placed:
+        if self.id in record.placed:
             record.actions[:] = [action for action in record.actions if action.node != self.id]
-            self._done.clear()
-        self._placed, record.placed[self.id] = True, here()
-        self._stand(eye, aim, fov)
-
-    def _stand(self, eye: Change, aim: Change, fov: float) -> None:
-        self._eye.add(-ALWAYS, ALWAYS, eye)
-        self._aim.add(-ALWAYS, ALWAYS, aim)
-        self._fov.initial = np.array([fov], np.float64)
+            self._done, self._moves, self._fov.steps = [], [], []
+        self._opening, self._fov.initial = opening, np.array([fov], np.float64)
+        record.placed[self.id] = here()
+        self.stage.memory.forget()
 
     def _establish(self) -> tuple[Floats, Floats]:
         stage = self.stage
@@ -308,22 +247,20 @@ class Camera(Performer):
         groups = [map(Spot, c) if c else [spot] for spot, c in zip(spots, crowds, strict=True)]
         return [spot for group in groups for spot in group]
 
-    def _steady(self, spot: Spot, track: Callable[[Floats], Floats], times: Floats) -> Floats:
+    def _steady(self, spot: Spot, track: moves.Track) -> moves.Track:
         """A moving place with its jitter evened out, and no lag."""
-        if spot.actor is None:
-            return track(times)
-        fps = self.stage.fps
-        clock = np.arange(len(self.stage.times) + 1) / fps
-        reach = round(3 * SETTLE * fps)
-        weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / (SETTLE * fps)) ** 2)
-        path = track(clock)
-        padded = np.pad(path - path[0], ((reach, reach), (0, 0)), "reflect", reflect_type="odd")
-        even = (np.convolve(axis, weights / weights.sum(), "valid") for axis in padded.T)
-        steady: Floats = path[0] + np.stack([np.interp(times, clock, a) for a in even], axis=-1)
-        return steady
+
+        def steady(times: Floats) -> Floats:
+            clock = np.arange(np.ceil(self.stage.seconds * RATE) + 1) / RATE
+            reach = round(3 * SETTLE * RATE)
+            weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / (SETTLE * RATE)) ** 2)
+            path = track(clock)
+            padded = np.pad(path - path[0], ((reach, reach), (0, 0)), "reflect", reflect_type="odd")
+            even = (np.convolve(axis, weights / weights.sum(), "valid") for axis in padded.T)
+            return np.stack([np.interp(times, clock, axis) for axis in even], axis=-1) + path[:1]
+
+        return steady if spot.actor is not None else track
 
 
-def _bearing(ways: Floats) -> Floats:
-    """Pitch and turn in degrees, then length."""
-    pitch = np.degrees(np.arctan2(-ways[..., 1], np.hypot(ways[..., 0], ways[..., 2])))
-    return np.stack([pitch, rotations.heading(ways), affine.length(ways)], axis=-1)
+def _metres(value: float) -> float:
+    return values.number(value, "metres", -limits.METRES, limits.METRES)

@@ -23,7 +23,7 @@ class Performer(Helpful):
     def __init__(self, stage: "Stage", id: str) -> None:
         self.stage, self.id = stage, id
         self._done: list[tuple[Action, tuple[str, ...]]] = []
-        """Each action, with what it needs to itself while it lasts."""
+        """Each action, with what it needs to itself while it lasts: `what` or `what:lane`."""
         self._recorded = True
 
     def __repr__(self) -> str:
@@ -74,8 +74,8 @@ class Performer(Helpful):
                 self.stage.fault(
                     codes.CONFLICT,
                     f"{self.id}.{_span(action)} and {_span(other)} (line {other.source.line}) both "
-                    f"drive its {use} for {min(action.end, other.end) - action.start:.3g} s; "
-                    "end one before the other starts.",
+                    f"drive its {use.partition(':')[0]} for "
+                    f"{min(action.end, other.end) - action.start:.3g} s; end one before the other starts.",
                     action.source,
                 )
             holders |= {u: action for u in uses if u not in holders or holders[u].end <= action.end}

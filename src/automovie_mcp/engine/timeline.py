@@ -71,13 +71,13 @@ class Channel:
 
         self.add(start, end if hold else np.inf, change)
 
-    def __call__(self, times: Floats, begun_by: float = np.inf) -> Floats:
-        """Values (T, n), leaving out the steps that start after `begun_by`."""
+    def __call__(self, times: Floats) -> Floats:
+        """Values (T, n)."""
         out = np.repeat(self.initial[None], len(times), axis=0)
         if self.steps:
             # The margin keeps a start such as 0.1 + 0.2 from missing the frame that it means.
             starts = [step.start - 1e-9 for step in self.steps]
-            active = np.searchsorted(starts, np.minimum(times, begun_by), side="right") - 1
+            active = np.searchsorted(starts, times, side="right") - 1
             for index in sorted(set(active.tolist()) - {-1}):
                 chosen = active == index
                 out[chosen] = self._during(index, times[chosen])
@@ -85,11 +85,6 @@ class Channel:
 
     def at(self, time: float) -> Floats:
         value: Floats = self(np.array([time], np.float64))[0]
-        return value
-
-    def before(self, time: float) -> Floats:
-        """The value at a time, leaving out the steps that start just then."""
-        value: Floats = self(np.array([time]), time - 1e-6)[0]
         return value
 
     def _during(self, index: int, times: Floats) -> Floats:
