@@ -6,7 +6,7 @@ from typing import Unpack
 
 import numpy as np
 
-from automovie_mcp.engine import geometry
+from automovie_mcp.engine import affine, geometry, rotations
 from automovie_mcp.engine.affine import Floats
 from automovie_mcp.engine.colors import Color
 from automovie_mcp.engine.figures import skeleton as sk
@@ -17,7 +17,7 @@ HAIRSTYLES = ("short", "long", "bun", "bald")
 Ring = Sequence[float]
 """A height, a half width, and optionally a half depth and a shift forward."""
 
-_SKULL, _RADII = np.array([0, 0.128, 0.004]), np.array([0.104, 0.122, 0.11])
+_SKULL, _RADII = np.array([0, 0.14, 0.004]), np.array([0.114, 0.134, 0.12])
 _INK = "#2a1d1a"
 
 
@@ -48,7 +48,7 @@ def _pelvis(c: Costume) -> list[Part]:
         _loft(seat, 10, color=c.trousers),
         _loft(hem, 14, color=c.shirt),
         _loft(belt, 14, color=c.shoes),
-        _blob((0, 0.102, 0.11), (0.026, 0.024, 0.008), 6, color="#d9b45b", roughness=0.4),
+        _blob((0, 0.102, 0.11), (0.026, 0.024, 0.008), 8, color="#d9b45b", roughness=0.4),
     ]
 
 
@@ -56,48 +56,62 @@ def _torso(c: Costume) -> list[Part]:
     chest = [
         (-0.09, 0),
         (-0.055, 0.1, 0.078),
-        (0.01, 0.142, 0.102),
-        (0.12, 0.153, 0.11, 0.006),
-        (0.25, 0.172, 0.12, 0.01),
-        (0.35, 0.184, 0.104, 0.002),
-        (0.405, 0.158, 0.078, -0.004),
-        (0.44, 0.06, 0.052),
+        (0.01, 0.14, 0.102),
+        (0.11, 0.146, 0.11, 0.006),
+        (0.23, 0.162, 0.12, 0.01),
+        (0.33, 0.182, 0.104, 0.002),
+        (0.385, 0.172, 0.078, -0.003),
+        (0.432, 0.06, 0.052),
     ]
-    collar = [(0.42, 0.082, 0.078, 0.004), (0.452, 0.066, 0.064, 0.002), (0.448, 0)]
+    collar = [(0.405, 0.088, 0.082, 0.004), (0.446, 0.066, 0.064, 0.002), (0.442, 0)]
     return [
         _loft(chest, 14, color=c.shirt),
-        _loft(collar, 10, color=c.trousers),
-        _loft([(0.43, 0.047), (0.53, 0.044)], 8, color=c.skin),
+        _loft(collar, 12, color=c.trousers),
+        _loft([(0.42, 0.048), (0.51, 0.046)], 8, color=c.skin),
     ]
 
 
 def _head(c: Costume) -> list[Part]:
     skull = [
-        (-0.004, 0, 0, 0.04),
-        (0.006, 0.042, 0.048, 0.034),
-        (0.034, 0.078, 0.085, 0.016),
-        (0.075, 0.098, 0.104, 0.007),
-        (0.128, 0.104, 0.11, 0.004),
-        (0.18, 0.094, 0.1, 0.004),
-        (0.225, 0.063, 0.067, 0.004),
-        (0.25, 0, 0, 0.004),
+        (-0.004, 0, 0, 0.042),
+        (0.005, 0.046, 0.05, 0.036),
+        (0.034, 0.086, 0.092, 0.018),
+        (0.08, 0.109, 0.114, 0.008),
+        (0.14, 0.114, 0.12, 0.004),
+        (0.197, 0.102, 0.108, 0.004),
+        (0.246, 0.068, 0.072, 0.004),
+        (0.272, 0, 0, 0.004),
     ]
     parts = [
-        _loft(skull, 16, color=c.skin),
-        _blob((0, 0.086, 0.112), (0.016, 0.021, 0.022), 6, color=c.skin),
-        _blob((0, 0.047, 0.102), (0.022, 0.004, 0.006), 4, color="#7c3b32"),
+        _loft(skull, 18, color=c.skin),
+        _blob((0, 0.094, 0.122), (0.018, 0.017, 0.02), 8, color=c.skin),
     ]
     for x in (-1, 1):
+        eye, lid = (0.045 * x, 0.128), (0, 20 * x, 0)
         parts += [
-            _blob((0.041 * x, 0.118, 0.098), (0.021, 0.021, 0.011), 8, 20 * x, color="#fbf7ef"),
-            _blob((0.04 * x, 0.118, 0.106), (0.013, 0.016, 0.007), 8, 16 * x, color=_INK),
-            _blob((0.043 * x, 0.152, 0.101), (0.026, 0.006, 0.008), 4, 22 * x, color=c.hair),
-            _blob((0.103 * x, 0.105, 0), (0.012, 0.026, 0.018), 4, color=c.skin),
+            _blob((*eye, 0.109), (0.022, 0.023, 0.009), 10, lid, color="#fbf7ef"),
+            _blob((*eye, 0.115), (0.0155, 0.019, 0.006), 10, lid, color=_INK, roughness=0.3),
+            _blob(
+                (0.047 * x, 0.168, 0.107),
+                (0.025, 0.0055, 0.008),
+                6,
+                (0, 22 * x, -7 * x),
+                color=c.hair,
+            ),
+            _blob(
+                (0.013 * x, 0.056, 0.113),
+                (0.018, 0.0035, 0.005),
+                4,
+                (0, 14 * x, 15 * x),
+                color="#7c3b32",
+            ),
         ]
+        if c.hairstyle != "long":
+            parts.append(_blob((0.113 * x, 0.112, 0), (0.014, 0.026, 0.018), 6, color=c.skin))
     if c.hairstyle != "bald":
         parts.append(_hair(c))
     if c.hairstyle == "bun":
-        parts.append(_blob((0, 0.2, -0.118), (0.055, 0.052, 0.052), 8, color=c.hair))
+        parts.append(_blob((0, 0.215, -0.135), (0.06, 0.058, 0.058), 10, color=c.hair))
     return parts
 
 
@@ -107,21 +121,31 @@ def _hair(c: Costume) -> Part:
     long = c.hairstyle == "long"
     nape = (135, 140, 140, 140, 135) if long else (92, 118, 128, 118, 92)
     edge = np.interp(
-        around, [0, 40, 60, 80, 120, 180, 240, 280, 300, 330, 360], [62, 56, 80, *nape, 82, 70, 62]
+        around, [0, 40, 60, 80, 120, 180, 240, 280, 300, 330, 360], [60, 54, 76, *nape, 80, 68, 60]
     )
     down = np.radians(np.array([1, 1, 0.8, 0.6, 0.4, 0.2, 0])[:, None] * edge)
-    swell = np.array([0.9, 1.1, 1.12, 1.12, 1.11, 1.09, 1.08])[:, None, None]
+    swell = np.array([0.9, 1.11, 1.15, 1.15, 1.13, 1.1, 1.08])[:, None, None]
     out, up = np.sin(down), np.cos(down)
     if long:  # Below the ears it hangs, and no longer follows the skull.
         out, up = np.where(up < 0, np.sqrt(out), out), np.where(up < 0, 1.45 * up, up)
     turn = np.radians(around)
     unit = np.stack([out * np.sin(turn), up, out * np.cos(turn)], axis=-1)
-    return _skin(_SKULL + unit * _RADII * swell, color=c.hair)
+    cap = _SKULL + unit * _RADII * swell
+    if long:
+        cap[0] = (0, 0.03, -0.03)
+    return _skin(cap, color=c.hair)
 
 
 def _arm(c: Costume, sign: float) -> dict[str, list[Part]]:
     elbow, wrist = -sk.UPPER_ARM, -sk.FOREARM
-    upper = [(elbow - 0.02, 0.03), (elbow, 0.046), (-0.1, 0.055), (0, 0.059), (0.038, 0.044)]
+    upper = [
+        (elbow - 0.02, 0.03),
+        (elbow, 0.046),
+        (-0.1, 0.055),
+        (-0.005, 0.06),
+        (0.03, 0.05),
+        (0.05, 0.028),
+    ]
     lower = [(wrist + 0.03, 0), (wrist + 0.022, 0.041), (-0.08, 0.047), (0, 0.047), (0.032, 0.032)]
     palm = [(-0.1, 0), (-0.088, 0.017, 0.043), (-0.035, 0.022, 0.042), (0, 0.023, 0.028)]
 
@@ -190,13 +214,14 @@ def _loft(rings: Sequence[Ring], sides: int, full: float = 1, **options: Unpack[
 
 
 def _blob(
-    centre: Ring, radii: Ring, sides: int, turn: float = 0, /, **options: Unpack[Options]
+    centre: Ring, radii: Ring, sides: int, angles: Ring = (0, 0, 0), /, **options: Unpack[Options]
 ) -> Part:
     """An ellipsoid with its poles front and back, so that it is round seen from the front."""
-    x, y, z = radii
-    rings = [(z * level, x * out, y * out) for level, out in ((-1, 0), (0, 1), (0.7, 0.7), (1, 0))]
-    placed: Options = {"at": centre, "rotate": (90, turn, 0)}
-    return _loft(rings, sides + 2, **(placed | options))
+    depth = np.array([[-1], [0], [0.7], [1]])
+    turn = np.linspace(0, 2 * np.pi, sides, endpoint=False)
+    out = np.sqrt(1 - depth**2)
+    ball = np.stack(np.broadcast_arrays(out * np.cos(turn), out * np.sin(turn), depth), axis=-1)
+    return _skin(affine.apply(rotations.transform(centre, angles), ball * radii), **options)
 
 
 def _skin(grid: Floats, **options: Unpack[Options]) -> Part:

@@ -20,6 +20,7 @@ from automovie_mcp.engine.figures.limbs import (
     headroom,
     pelvis_frame,
     rotate,
+    solve_leg,
     spin,
     vector,
 )
@@ -71,7 +72,11 @@ class Steps:
         rise += self.kicks[step] * np.sin(np.pi * u**0.75) ** 2
         ankle = place + rotate(spin(1, yaw), vector(0, sk.ANKLE + rise, rolled[:, 2] + pivot))
         toes = np.maximum(pitch, 0) * np.where(u < 1, 1 - smooth(u / 0.7), 1)
-        return Foot(body.local(ankle), yaw - heading, pitch, toes, air**2)
+        ankle = body.local(ankle)
+        # At speed, a foot in the air would trail, and then lead, by more than a leg's length.
+        gathered = smooth(self.kicks[step] / 0.3) * air**2
+        ankle[:, 2] = mix(ankle[:, 2], 0.5 * np.tanh(ankle[:, 2] / 0.5), gathered)
+        return Foot(ankle, yaw - heading, pitch, toes, air**2)
 
 
 class Gait:
@@ -100,20 +105,35 @@ class Gait:
         """What stepping adds to the joints above the legs."""
         return {name: np.interp(times, self._grid, table) for name, table in self._sway.items()}
 
+    def stumble(self, start: float, end: float) -> tuple[float, float, float] | None:
+        """The time, speed and rate of turn at which a planted leg can't follow, if there is one."""
+        pelvis, strain = pelvis_frame(self._sway), 100 * (-0.22 - self._sway["hips_rise"])
+        for side, foot in self.feet(self._grid).items():
+            for name, value in sk.sided(side, solve_leg(pelvis, side, foot)).items():
+                past = np.maximum(value - sk.AXES[name].high, sk.AXES[name].low - value)
+                strain = np.maximum(strain, past * (foot.air < 0.1))
+        strain *= (self._grid >= start) & (self._grid <= end)
+        if strain[worst := strain.argmax()] < 1:
+            return None
+        return self._grid[worst], self._speed[worst], abs(self._turning[worst])
+
     def _plan(self, top: float, run: bool, phase: float) -> dict[Side, Steps]:
         grid, seconds = self._grid, self.end - self.start
-        period = 1 / (2.45 + 0.16 * top) if run else min(0.56 / max(top, 0.1) ** 0.42, 0.68)
+        top = max(top, 0.1)
+        period = 1 / (2.45 + 0.16 * top) if run else min(0.56 / top**0.42, 0.74 / top, 0.68)
         # Sharp turns take quicker steps, or the planted leg would be wrung.
         period = min(
             period * (1 + 0.14 * math.sin(4 * math.pi * phase)),
-            max(80 / max(np.abs(self._turning).max(), 1), 0.24),
+            max(70 / max(np.abs(self._turning).max(), 1), 0.24),
         )
         count = max(round(seconds / period + 0.2), 2)
         period = seconds / (count - 0.2)
         lifts = self.start + period * np.arange(count)
         running = np.interp(lifts + period / 2, grid, self._running)
         running[-2:] *= (0.5, 0)
-        contact = mix(1.2 * period, min(0.8 * period, 0.8 / max(top, 0.1)), running)
+        # However fast it goes, the body passes only so far over a planted foot.
+        passing = np.maximum(np.interp(lifts + 1.5 * period, grid, self._speed), 0.1)
+        contact = np.minimum(mix(1.2, 0.8, running) * period, mix(0.88, 0.8, running) / passing)
         lands = lifts + 2 * period - contact
         speed = np.interp(lands, grid, self._speed)
         over = np.minimum(lands + 0.39 * contact, self.end)
@@ -139,7 +159,7 @@ class Gait:
                 places,
                 yaws,
                 heights=0.015 + 0.035 * smooth(strides),
-                kicks=running[own] * (0.1 + 0.05 * min(top, FASTEST_RUN)),
+                kicks=running[own] * (0.07 + 0.032 * min(top, FASTEST_RUN)),
                 roll=self._roll(lifts[own], lands[own], places, running[own]),
             )
         return plans

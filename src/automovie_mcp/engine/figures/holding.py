@@ -11,6 +11,7 @@ import numpy as np
 from automovie_mcp.engine.actor import Actor
 from automovie_mcp.engine.affine import Floats
 from automovie_mcp.engine.figures import posing
+from automovie_mcp.engine.figures import skeleton as sk
 from automovie_mcp.engine.figures.curves import mix, ramp, smooth
 from automovie_mcp.engine.figures.layers import RELAX, Gesture, arm_to, hand_shape, pick
 from automovie_mcp.engine.figures.limbs import Frame
@@ -76,7 +77,7 @@ class Hold(Gesture):
         return np.clip(moving, len(self.hands) - 1, 1)
 
     def arm(self, side: Side, torso: Frame, times: Floats) -> Pose:
-        centre = torso.place(self._carried())
+        centre = self._carried(torso)
         for grip, share in self._transfers(times):
             # It leaves a table sideways before it sinks, and the floor upwards at once.
             high = smooth((grip[1] - centre[:, 1]) / 0.1 + 1) * smooth(grip[1] / 0.3 - 1.5)
@@ -102,14 +103,17 @@ class Hold(Gesture):
             found.append((self.drop.grip(), ramp(times, self.drop.action.start, self.drop.time)))
         return found
 
-    def _carried(self) -> Floats:
-        """Where the grip rides, in the torso's space: before the belt, or clear of the leg."""
+    def _carried(self, torso: Frame) -> Floats:
+        """Where the grip rides: before the belt, or hanging clear of the leg and the ground."""
         load = self.load()
         if len(self.hands) == 2:
-            return np.array([0, 0.07, min(0.14 + load.half[2], 0.44)])
-        up = min(max(load.grip[1] - load.bottom - 0.88, -0.17), 0.25)
-        out = min(0.22 + load.half[0], 0.42)
-        return np.array([SIGN[self.hands[0]] * out, up, 0.1 + 0.7 * (up + 0.17)])
+            return torso.place((0, 0.07, min(0.14 + load.half[2], 0.44)))
+        mirror = np.array([SIGN[self.hands[0]], 1, 1])
+        bent = min(max(load.grip[1] - load.bottom - 0.7, 0), 0.4)
+        hanging = np.array([min(0.04 + load.half[0], 0.22), bent - 0.53, 0.12 + 0.6 * bent])
+        grip = torso.place(mirror * sk.SHOULDER) + mirror * hanging
+        grip[:, 1] = np.maximum(grip[:, 1], load.grip[1] - load.bottom)
+        return grip
 
     def _either_side(self, centre: Floats) -> dict[Side, Floats]:
         apart = self.load().half[0] + 0.015 if len(self.hands) == 2 else 0

@@ -13,6 +13,7 @@ from automovie_mcp.engine.paths import Route
 
 SIDESTEP = 0.55
 """Up to this far, at the reference size, a figure steps over without turning to face the way."""
+_SETTLE = 0.45
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Journey:
         sidestep: float,
     ) -> None:
         self.pace, self._route, self._face = pace, Route(points), face
-        self._shares = np.linspace(0, 1, 200 if len(points) > 2 else 2)
+        self._shares = np.linspace(0, 1, 400 if len(points) > 2 else 2)
         self.length = float(length(np.diff(self._route.at(self._shares), axis=0)).sum())
         seconds = pace.end - pace.start
         self._direct = self.length < sidestep and pace.from_rest and pace.to_rest
@@ -54,26 +55,38 @@ class Journey:
         if self._direct:
             ways = np.full_like(ways, heading)
         elif len(points) > 2:  # Shoulders round a corner more widely than feet do.
-            ways = blur(ways, int(np.clip(100 * sidestep / max(self.length, 1e-6), 1, 40)))
+            ways = blur(ways, int(np.clip(400 * sidestep / max(self.length, 1e-6), 2, 120)))
         self._ways = ways
+        # Time is shared out by effort, and a corner costs effort, so the figure slows for it.
+        corners = (
+            np.append(0, np.cumsum(np.abs(np.diff(ways)))) * sidestep / (45 if pace.run else 90)
+        )
+        self._efforts = self._shares * self.length + corners
+        self.effort = float(self._efforts[-1])
+        """The length of a straight walk that takes as long."""
         self._first = float(heading - ways[0]) if pace.from_rest else 0.0
 
-        # A figure that faces away comes round before it sets off.
-        self._wait = min(0.55 * max(abs(self._first) - 45, 0) / 135, seconds / 4)
-        gathering = min(pace.gathering, (seconds - self._wait) / 2)
+        # A figure that faces away comes round before it sets off, and last turns at a halt.
+        self._about = 0.55 * max(abs(self._first) - 45, 0) / 135
+        self._wait = min(self._about, seconds / 4)
+        self._settle = (
+            min(_SETTLE, seconds / 5) if face and pace.to_rest and not self._direct else 0
+        )
+        seconds -= self._wait + self._settle
+        gathering = min(pace.gathering, seconds / 2)
         self._rise, self._fall = gathering * pace.from_rest, gathering * pace.to_rest
-        self._even = seconds - self._wait - (self._rise + self._fall) / 2
+        self._even = seconds - (self._rise + self._fall) / 2
         """How long it would take at full speed all the way."""
 
     @property
     def speed(self) -> float:
-        return self.length / max(self._even, 1e-9)
+        return self.effort / max(self._even, 1e-9)
 
     @property
     def spare(self) -> float:
         """The most seconds that coming round, starting and stopping add."""
         rests = self.pace.from_rest + self.pace.to_rest
-        return 0.55 * max(abs(self._first) - 45, 0) / 135 + self.pace.gathering * rests / 2
+        return self._about + _SETTLE * bool(self._settle) + self.pace.gathering * rests / 2
 
     @property
     def turning(self) -> float:
@@ -81,10 +94,10 @@ class Journey:
         return abs(self._first) + abs(self._last)
 
     def positions(self, times: Floats) -> Floats:
-        shares = self._progress(times)
-        inside = np.clip(shares, 0, 1)
-        onward = rotations.forward(np.interp(inside, self._shares, self._ways))
-        return self._route.at(inside) + onward * (self.length * (shares - inside))[:, None]
+        spent = self._progress(times) * self.effort
+        beyond = spent - np.clip(spent, 0, self.effort)
+        onward = rotations.forward(np.interp(spent, self._efforts, self._ways)) * beyond[:, None]
+        return self._route.at(np.interp(spent, self._efforts, self._shares)) + onward
 
     def headings(self, times: Floats) -> Floats:
         start, end = self.pace.start, self.pace.end
@@ -92,7 +105,7 @@ class Journey:
         def seconds(degrees: float) -> float:
             return end - start if self._direct else min(0.5 + abs(degrees) / 200, end - start)
 
-        headings: Floats = np.interp(self._progress(times), self._shares, self._ways)
+        headings: Floats = np.interp(self._progress(times) * self.effort, self._efforts, self._ways)
         headings += self._first * (1 - ramp(times, start, start + seconds(self._first)))
         return headings + self._last * ramp(times, end - seconds(self._last), end)
 
@@ -105,7 +118,7 @@ class Journey:
         if end <= start:
             return np.ones(len(times))
         run = _gathered(times - start - self._wait, self._rise) if self._rise else times - start
-        over = _gathered(times - end + self._fall, self._fall) if self._fall else 0
+        over = _gathered(times - end + self._settle + self._fall, self._fall) if self._fall else 0
         return (run - over) / self._even
 
 

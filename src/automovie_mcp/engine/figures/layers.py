@@ -147,10 +147,10 @@ class Wave(Gesture):
     def arm(self, side: Side, torso: Frame, times: Floats) -> Pose:
         beat = 2 * np.pi * 1.9 * (times - self.full)
         arm = {
-            "shoulder": 82 + 0 * times,
-            "shoulder_out": 56 + 3 * np.sin(beat + 0.5),
-            "shoulder_twist": 10 + 6 * np.sin(beat),
-            "elbow": 88 - 20 * np.sin(beat),
+            "shoulder": 62 + 0 * times,
+            "shoulder_out": 47 + 3 * np.sin(beat + 0.5),
+            "shoulder_twist": 32 + 16 * np.sin(beat),
+            "elbow": 104 - 15 * np.sin(beat),
             "wrist": -12 + 0 * times,
         }
-        return arm | hand_shape(times, 4, 0, -60)
+        return arm | hand_shape(times, 4, 0, -72)

@@ -52,7 +52,7 @@ def seat_depth(height: float) -> float:
 
 def sitting(height: float, share: Floats) -> Pose:
     """What sitting adds to the trunk. On the way it leans, to keep its weight over its feet."""
-    lean = np.sin(np.pi * share**1.2) * (58 - 45 * height)
+    lean = np.sin(np.pi * share**1.2) * (42 - 12 * height)
     slouch = max(0.4 - height, 0) * share
     return {
         "hips_rise": (height + sk.SEAT - sk.HIPS) * share,
@@ -69,7 +69,10 @@ def hand_on_thigh(pose: Pose, side: Side) -> Pose:
         hip.place((SIGN[side] * sk.HIP_WIDTH, 0, 0)),
         hip.rotation @ limbs.spin(0, -pose[f"{side}_hip"]),
     )
-    lap = torso_frame(pose).local(thigh.place((SIGN[side] * 0.035, -0.29, 0.09)))
+    # The higher the knee, the further over it the hand slides.
+    over = ramp(pose[f"{side}_hip"], 85, 125)
+    rest = vector(SIGN[side] * 0.035, mix(-0.3, -0.47, over), mix(0.1, 0.05, over))
+    lap = torso_frame(pose).local(thigh.place(rest))
     flat = {"wrist_twist": np.full(len(lap), -65.0), "wrist": np.full(len(lap), -18.0)}
     return limbs.solve_arm(limbs.from_shoulder(side, lap)) | flat
 
@@ -80,7 +83,7 @@ def stooped(pose: Pose, stoop: Floats) -> Pose:
     bend = bend + 62 * crouch
     added = {
         "hips_rise": -crouch,
-        "hips_forward": -0.0016 * bend - 0.2 * crouch,
+        "hips_forward": -0.0012 * bend - 0.24 * crouch,
         "hips_bend": 0.52 * bend,
         "spine_bend": 0.48 * bend,
         "spine_lean": lean,
@@ -105,17 +108,19 @@ def stoop_for(pose: Pose, goals: dict[Side, Floats], seated: Floats) -> Floats:
     leading = -sum(SIGN[side] for side in goals) * 14 * smooth(centre[:, 2] / 0.7)
     stoop[:, 3] = twist_towards(centre, 42) + leading
 
-    ease = np.array([62, 0.3, 16]) * vector(1, 1 - seated, 1)
-    low, high = np.array([0, 0, -26]), np.array([48, 0.55, 26])
+    low_down = 0.15 + 0.85 * smooth((1.0 - centre[:, 1]) / 0.6)
+    aside = smooth((np.abs(centre[:, 0]) - 0.25) / 0.4)
+    ease = np.array([62, 0.36, 24]) * vector(1, (1 - seated) * low_down, aside)
+    low, high = np.array([0, 0, -26]), np.array([62, 0.55, 26])
     probes = np.vstack([np.zeros(4), np.eye(3, 4) * 0.01])[:, None]
-    for _ in range(14):
+    for _ in range(16):
         torso = torso_frame(stooped(pose, stoop + probes))
         gaps = [
             length(limbs.from_shoulder(side, torso.local(goal))) for side, goal in goals.items()
         ]
         gap = np.mean(np.power(gaps, 16), axis=0) ** (1 / 16)
-        short = np.clip(gap[0] - 0.93 * sk.ARM, 0, 0.14)
-        if short.max() == 0:
+        short = np.maximum(gap[0] - 0.955 * sk.ARM, 0)
+        if short.max() < 1e-9:
             break
         gain = (gap[0] - gap[1:]).T / 0.01 * ease
         gain *= np.where(
@@ -123,7 +128,7 @@ def stoop_for(pose: Pose, goals: dict[Side, Floats], seated: Floats) -> Floats:
             smooth((high - stoop[:, :3]) / high * 8),
             smooth((stoop[:, :3] - low) / high * 8),
         )
-        step = ease * gain * (short / ((gain**2).sum(axis=1) + 0.01))[:, None]
+        step = ease * gain * (short / ((gain**2).sum(axis=1) + 0.01 + short))[:, None]
         stoop[:, :3] = np.clip(stoop[:, :3] + step, low, high)
     return stoop
 

@@ -17,7 +17,7 @@ from automovie_mcp.engine.figures.curves import mix, ramp, smooth
 from automovie_mcp.engine.figures.holding import Hold
 from automovie_mcp.engine.figures.layers import Aim, Gesture, Look, Point, pick, shares
 from automovie_mcp.engine.figures.limbs import Foot
-from automovie_mcp.engine.figures.skeleton import AXES, SIDES, SIGN, Pose, Side
+from automovie_mcp.engine.figures.skeleton import AXES, SIDES, Pose, Side
 from automovie_mcp.engine.figures.walker import Walker
 from automovie_mcp.engine.record import Action
 from automovie_mcp.engine.targets import Spot
@@ -246,10 +246,10 @@ class Puppet(Walker):
                     codes.REACH,
                     action,
                     f"leaves its {side} hand {gaps[worst]:.2f} m short at {times[worst]:.2f} s: "
-                    f"the target is {abs(z):.2f} m {'ahead' if z >= 0 else 'behind'}, {abs(x):.2f} m "
-                    f"to the {'left' if x > 0 else 'right'} and {y:.2f} m up; stand about "
-                    f"{0.5 * self._stature:.2f} m from it and face it, or bring it between 0 and "
-                    f"{1.9 * self._stature:.2f} m up",
+                    f"the target is {abs(z):.2f} m {'ahead' if z >= 0 else 'behind'}, "
+                    f"{abs(x):.2f} m to the {'left' if x > 0 else 'right'} and {y:.2f} m up; face "
+                    f"it from about {0.5 * self._stature:.2f} m, and keep it under "
+                    f"{1.75 * self._stature:.2f} m",
                 )
                 return
 

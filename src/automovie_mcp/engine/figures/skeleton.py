@@ -24,12 +24,12 @@ HIP_WIDTH = 0.088
 HEEL, BALL = -0.06, 0.125
 """Where the sole rolls on the ground, ahead of the ankle."""
 WAIST = 0.11
-SHOULDER: Vec3 = (0.192, 0.365, 0.0)
-NECK: Vec3 = (0.0, 0.49, 0.005)
-EYES: Vec3 = (0.0, 0.112, 0.105)
-UPPER_ARM, FOREARM, PALM = 0.28, 0.245, 0.075
+SHOULDER: Vec3 = (0.178, 0.335, 0.0)
+NECK: Vec3 = (0.0, 0.465, 0.008)
+EYES: Vec3 = (0.0, 0.128, 0.116)
+UPPER_ARM, FOREARM, PALM = 0.275, 0.235, 0.075
 ARM = UPPER_ARM + FOREARM + PALM
-SEAT = 0.085
+SEAT = 0.09
 """How far the hip joints are above what the figure sits on."""
 
 X, Y, Z = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
@@ -113,8 +113,8 @@ _LIMBS = (
         "pelvis",
         (HIP_WIDTH, 0, 0),
         Axis("hip", _X, -50, 150),
-        Axis("hip_out", Z, -35, 60),
-        Axis("hip_twist", Y, -65, 65),
+        Axis("hip_out", Z, -40, 60),
+        Axis("hip_twist", Y, -75, 75),
     ),
     _bone("shin", "thigh", (0, -THIGH, 0), Axis("knee", X, 0, 155)),
     _bone(
@@ -122,8 +122,8 @@ _LIMBS = (
         "shin",
         (0, -SHIN, 0),
         Axis("ankle", X, -50, 60),
-        Axis("ankle_roll", Z, -35, 35),
-        Axis("ankle_twist", Y, -30, 30),
+        Axis("ankle_roll", Z, -40, 40),
+        Axis("ankle_twist", Y, -40, 40),
     ),
     _bone("toecap", "foot", (0, -ANKLE, BALL), Axis("toes", _X, 0, 70)),
 )

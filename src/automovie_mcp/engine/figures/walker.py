@@ -192,14 +192,14 @@ class Walker(Actor):
             trial = journey(self._position.at(start), self._rotation.at(start)[1], start + 4)
             easy = (3.4 if run else 1.25) * self._stature**0.5
             end = round(
-                start + max(trial.length / easy + trial.spare, 1.1 + 0.5 * (face is not None)), 2
+                start + max(trial.effort / easy + trial.spare, 1.1 + 0.7 * (face is not None)), 2
             )
         _, stop = self._act(verb, start, end, _FEET, spots[-1])
         self._follow(lambda here, found: journey(here, found, stop))
         return stop
 
     def _follow(self, plan: Callable[[Floats, float], Journey], travels: bool = True) -> _Spell:
-        """Make the last action a journey, from the place and heading in which it finds the figure."""
+        """Make the last action a journey, from wherever it finds the figure."""
         action = self._done[-1][0]
 
         def journey() -> Journey:
@@ -261,12 +261,14 @@ class Walker(Actor):
         """The spells of stepping among these times, each with the indices that it covers."""
         for spell in sorted(self._spells, key=lambda each: each.action.start):
             during = (times >= spell.action.start) & (times <= spell.action.end)
-            if during.any() and (
-                steps := self._planned(lambda: self._gait(spell.journey()), spell)
-            ):  # noqa: B023
+            if during.any() and (steps := self._steps(spell)):
                 yield np.flatnonzero(during & (times <= steps.end)), steps
 
-    def _gait(self, journey: Journey) -> gait.Gait | None:
+    def _steps(self, spell: _Spell) -> gait.Gait | None:
+        return self._planned(lambda: self._gait(spell), spell)
+
+    def _gait(self, spell: _Spell) -> gait.Gait | None:
+        journey = spell.journey()
         pace = journey.pace
         if pace.end - pace.start < 0.05 or (journey.length < 1e-3 and journey.turning < 0.5):
             return None
@@ -300,7 +302,7 @@ class Walker(Actor):
     def _check(self) -> None:
         super()._check()
         for spell in self._spells:
-            self._check_pace(spell.action, spell.journey())
+            self._check_pace(spell)
         for sit, stand, plan in self._seatings():
             height = plan()[1]
             if not -0.02 <= height <= posing.HIGHEST_SEAT:
@@ -322,7 +324,8 @@ class Walker(Actor):
             if stand not in risen:
                 self._fault(codes.CONFLICT, stand, "comes while it is standing; call sit first")
 
-    def _check_pace(self, action: Action, journey: Journey) -> None:
+    def _check_pace(self, spell: _Spell) -> None:
+        action, journey = spell.action, spell.journey()
         pace, seconds = journey.pace, action.end - action.start
         if action.verb == "sit":
             if seconds and journey.length > 1.3 * self._stature:
@@ -332,7 +335,7 @@ class Walker(Actor):
         most = (gait.FASTEST_RUN if pace.run else gait.FASTEST_WALK) * self._stature
         turn = journey.turning
         if journey.speed > most:
-            needed = journey.length / most + journey.spare
+            needed = journey.effort / most + journey.spare
             self._fault(
                 codes.RANGE,
                 action,
@@ -344,6 +347,14 @@ class Walker(Actor):
             needed = np.ceil(turn / _FASTEST_TURN * 10) / 10
             message = f"turns {turn:.0f} degrees in {seconds:g} s; give it {needed:g} s or more"
             self._fault(codes.RANGE, action, message)
+        elif (steps := self._steps(spell)) and (stumble := steps.stumble(action.start, action.end)):
+            time, speed, turning = stumble
+            self._fault(
+                codes.RANGE,
+                action,
+                f"is too sudden to keep its footing at {time:.2f} s, at {speed * self._stature:.1f} "
+                f"m/s and turning {turning:.0f} degrees a second; give it longer, or a gentler path",
+            )
 
     def _fault(self, code: str, action: Action, message: str) -> None:
         what = f"{self.id}.{action.verb} from {action.start:g} to {action.end:g} s"
