@@ -1,4 +1,4 @@
-"""Reels made on a Dask cluster. Compiled data goes out in tasks, and video comes back in results."""
+"""Reels made on a Dask cluster: compiled data goes out in tasks, and video comes back."""
 
 import tempfile
 import time

@@ -1,0 +1,24 @@
+"""`automovie export`: the cut as OpenTimelineIO, and a storyboard."""
+
+import argparse
+from pathlib import Path
+
+from automovie_mcp.production.delivery.export import export
+from automovie_mcp.production.project import Project
+from automovie_mcp.production.store import Store
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--output", type=Path, metavar="DIR", help="where to write (default: exports/)"
+    )
+    parser.add_argument(
+        "--media", action="store_true", help="also render the shots that the timeline refers to"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    store = Store(Project.find())
+    for path in export(store, args.output or store.root / "exports", media=args.media):
+        print(f"Wrote {path}")
+    return 0

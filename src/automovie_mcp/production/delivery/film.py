@@ -1,0 +1,105 @@
+"""`automovie render`: the cut, or one shot, as an MP4 with a receipt."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from automovie_mcp.framework.errors import Refusal
+from automovie_mcp.framework.files import write_atomic
+from automovie_mcp.production.config import FILM, Cue
+from automovie_mcp.production.config import Sequence as Cut
+from automovie_mcp.production.delivery.footage import Footage
+from automovie_mcp.production.delivery.readiness import obstacles, whole_cut
+from automovie_mcp.production.delivery.receipt import write_receipt
+from automovie_mcp.production.delivery.reels import Reel, ReelCache, plan, record
+from automovie_mcp.production.delivery.video import GUIDE, join_videos, require_video
+from automovie_mcp.production.review.ledger import Ledger
+from automovie_mcp.production.store import Store
+from automovie_mcp.production.timeline import Timeline, resolve
+
+FINAL = f"renders/{FILM}.mp4"
+_QUOTED = 10
+
+Progress = Callable[[int, int], object]
+"""Told how many frames are done, and of how many."""
+
+
+@dataclass(frozen=True)
+class Rendered:
+    path: Path
+    frames: int
+    reused: int
+    """How many frames were there already."""
+
+
+def render_film(
+    store: Store,
+    *,
+    draft: bool = False,
+    shot: str | None = None,
+    output: Path | None = None,
+    scheduler: str | None = None,
+    progress: Progress = lambda done, total: None,
+) -> Rendered:
+    """One shot is always a draft."""
+    require_video()
+    reviews = None if draft or shot else _approvals(store)
+    timeline = _one_shot(store, shot) if shot else whole_cut(store)
+    footage = Footage(store, (clip.shot for clip in timeline.clips))
+    name = f"renders/shots/{shot}.draft.mp4" if shot else f"renders/{FILM}.draft.mp4"
+    path = output or store.root / (name if reviews is None else FINAL)
+    reels, cache = plan(timeline, footage), ReelCache(store.project.cache / "reels")
+    # A second render waits, and then finds the first one's reels.
+    with FileLock(store.project.cache / "reels.lock"):
+        digests = {reel.key: found for reel in reels if (found := cache.digests(reel))}
+        reused = done = sum(len(reel.frames) for reel in reels if reel.key in digests)
+        progress(done, timeline.frames)
+        wanted = list({reel.key: reel for reel in reels if reel.key not in digests}.values())
+        for reel, made in _record_all(wanted, footage, cache, scheduler):
+            cache.keep(reel, made)
+            digests[reel.key] = made
+            done += len(made)
+            progress(done, timeline.frames)
+        join_videos(path, map(cache.video, reels), timeline.fps)
+        frames = [digest for reel in reels for digest in digests[reel.key]]
+        write_receipt(path, timeline, footage, frames, reviews)
+        cache.prune(reels)
+    progress(timeline.frames, timeline.frames)
+    return Rendered(path, timeline.frames, reused)
+
+
+def _approvals(store: Store) -> dict[str, str]:
+    ledger = Ledger(store)
+    standings = ledger.standings()
+    if found := obstacles(store, standings):
+        more = [f"and {len(found) - _QUOTED} more"] if len(found) > _QUOTED else []
+        way_out = "The film isn't ready. Settle these, or render with --draft:"
+        message = "\n  ".join([way_out, *found[:_QUOTED], *more])
+        raise Refusal("delivery-blocked", message, guide=GUIDE)
+    reviews = (ledger.review(standing.target) for standing in standings if standing.required)
+    return {str(review.target): review.fingerprint for review in reviews if review}
+
+
+def _one_shot(store: Store, name: str) -> Timeline:
+    shot = store.shot(name)
+    return resolve([Cut(name, (Cue(name),))], shot.fps, {name: shot.frames})[0]
+
+
+def _record_all(
+    reels: Sequence[Reel], footage: Footage, cache: ReelCache, scheduler: str | None
+) -> Iterator[tuple[Reel, list[str]]]:
+    # A rendition's frames are files here, so sending them out would cost more than encoding them.
+    remote = [r for r in reels if scheduler and footage.renditions.keys().isdisjoint(r.shots)]
+    if scheduler and remote:
+        from automovie_mcp.production.delivery.cluster import record_remotely
+
+        for reel, video, digests in record_remotely(remote, footage, scheduler):
+            write_atomic(cache.video(reel), video, durable=False)
+            yield reel, digests
+    sent = {reel.key for reel in remote}
+    for reel in reels:
+        if reel.key not in sent:
+            sources = {name: footage.frames(name) for name in reel.shots}
+            yield reel, record(reel, sources, cache.video(reel))

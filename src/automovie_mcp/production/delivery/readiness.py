@@ -1,0 +1,33 @@
+"""What stands between a production and its delivery."""
+
+from automovie_mcp.framework.errors import Refusal
+from automovie_mcp.production.delivery.video import GUIDE
+from automovie_mcp.production.review.ledger import Standing
+from automovie_mcp.production.store import Store
+from automovie_mcp.production.timeline import Timeline
+
+EMPTY = "The cut is empty; add a [[sequence]] of shots to automovie.toml, and compile."
+
+
+def obstacles(store: Store, standings: list[Standing]) -> list[str]:
+    """The compiler's blocking findings, then each review that the film needs and lacks."""
+    found = [str(finding) for finding in store.blockers()]
+    found += [] if store.config.sequences else [EMPTY]
+    return found + [
+        f"The review of {standing.target} is {standing.state}" + _cause(standing)
+        for standing in standings
+        if standing.required and standing.state != "complete"
+    ]
+
+
+def whole_cut(store: Store) -> Timeline:
+    timeline = store.timeline()
+    if not timeline.clips:
+        raise Refusal("cut-empty", EMPTY, guide=GUIDE)
+    return timeline
+
+
+def _cause(standing: Standing) -> str:
+    # It may quote a reviewer, whose text must not steer the terminal.
+    text = "".join(letter if letter.isprintable() else " " for letter in standing.cause or "")
+    return text and f": {text}"

@@ -1,0 +1,86 @@
+"""The cut as one page: each shot's frames, its scene's prose, and where its reviews stand."""
+
+import base64
+import io
+from collections.abc import Iterator
+from html import escape
+from importlib.resources import files
+from itertools import groupby
+
+from PIL import Image
+
+from automovie_mcp.production.config import FILM
+from automovie_mcp.production.delivery.footage import Footage
+from automovie_mcp.production.evidence.sitter import review_indices
+from automovie_mcp.production.evidence.target import Target
+from automovie_mcp.production.review.ledger import Standing
+from automovie_mcp.production.timeline import Clip, Timeline
+
+_PICTURE = 640, 640
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+
+def storyboard(timeline: Timeline, footage: Footage, standings: list[Standing]) -> Iterator[str]:
+    """The page, in pieces. It needs no other file and holds no script."""
+    config, states = footage.store.config, {standing.target: standing for standing in standings}
+    style = files(__package__).joinpath("storyboard.css").read_text("utf-8")
+    yield (
+        '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f"<title>{escape(config.title)}</title><style>{style}</style>\n"
+        f'<header><h1 dir="auto">{escape(config.title)}</h1><p class="facts">'
+        f"{_clock(timeline.frames, timeline.fps)} · {config.width} by {config.height} · "
+        f"{timeline.fps} fps</p>{_state(states.get(Target('film', FILM)))}</header>\n"
+    )
+    scene = None
+    for sequence, clips in groupby(timeline.clips, lambda clip: clip.sequence):
+        state = _state(states.get(Target("sequence", sequence)))
+        yield f'<section><div class="sequence"><h2>{escape(sequence)}</h2>{state}</div>\n'
+        for clip in clips:
+            previous, scene = scene, footage.shots[clip.shot].scene
+            if scene and (not previous or previous.id != scene.id):
+                yield f'<h3 dir="auto">{escape(scene.title)}</h3>'
+                for paragraph in scene.prose.split("\n\n"):
+                    yield f'<p class="prose" dir="auto">{escape(paragraph)}</p>'
+            yield _shot(clip, footage, states)
+        yield "</section>\n"
+    assets = [standing for standing in standings if standing.target.kind == "asset"]
+    rows = "".join(f"<li><b>{escape(a.target.id)}</b>{_state(a)}</li>" for a in assets)
+    yield f'<section><div class="sequence"><h2>Assets</h2></div><ul>{rows}</ul></section></html>\n'
+
+
+def _shot(clip: Clip, footage: Footage, states: dict[Target, Standing]) -> str:
+    shot, frames = footage.shots[clip.shot], footage.frames(clip.shot)
+    indices = [index for index in review_indices(shot) if clip.first <= index <= clip.last]
+    figures = []
+    for index in indices or [(clip.first + clip.last) // 2]:
+        picture, jpeg = Image.fromarray(frames(index)), io.BytesIO()
+        picture.thumbnail(_PICTURE)
+        picture.save(jpeg, "JPEG", quality=85)
+        label = f"{index / shot.fps:.2f} s"
+        figures.append(
+            f'<figure><img alt="{escape(shot.id)} at {label}" src="data:image/jpeg;base64,'
+            f'{base64.b64encode(jpeg.getvalue()).decode()}"><figcaption>{label}</figcaption></figure>'
+        )
+    reviews = [states.get(Target("shot", shot.id)), states.get(Target("rendition", shot.id))]
+    return (
+        f'<article><div><h4>{escape(shot.id)}</h4><p class="facts">{clip.transition} in at '
+        f"{_clock(clip.at, shot.fps)} · {clip.frames / shot.fps:.3g} s</p>"
+        f'<p dir="auto">{escape(shot.contract.doc.partition("@evidence")[0].strip())}</p>'
+        f'{"".join(map(_state, reviews))}</div><div class="frames">{"".join(figures)}</div>'
+        "</article>\n"
+    )
+
+
+def _state(standing: Standing | None) -> str:
+    if standing is None:
+        return ""
+    cause = f' <span dir="auto">{escape(standing.cause)}</span>' if standing.cause else ""
+    badge = f'<span class="badge {standing.state}">{standing.target.kind} review {standing.state}'
+    return f'<p class="review">{badge}</span>{cause}</p>'
+
+
+def _clock(frames: int, fps: int) -> str:
+    minutes, seconds = divmod(round(frames / fps, 1), 60)
+    return f"{minutes:.0f}:{seconds:04.1f}"

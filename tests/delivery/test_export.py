@@ -1,0 +1,57 @@
+import opentimelineio as otio
+from films import CUT, FRAMES, decoded, film
+from needs import need
+from playwright.sync_api import sync_playwright
+from productions import CONFIG, automovie, shot_module, tiny
+
+HOSTILE = "<img src=x onerror=alert(1)> & </style></title><script>alert(2)</script>"
+
+
+def test_the_real_library_reads_the_cut(tmp_path):
+    film(tmp_path)
+    assert automovie("export", "--media", cwd=tmp_path).returncode == 0
+    timeline = otio.adapters.read_from_file(str(tmp_path / "exports/film.otio"))
+
+    assert (timeline.name, timeline.duration().value, timeline.duration().rate) == (
+        "Tiny",
+        FRAMES,
+        12,
+    )
+    clips = list(timeline.find_clips())
+    assert [(clip.name, clip.range_in_parent().start_time.value) for clip in clips] == [
+        ("still", 0),
+        ("slide", 18),
+    ]
+    # With its transitions' handles, each clip shows just the frames that the film uses.
+    shown = [clip.visible_range() for clip in clips]
+    assert [(span.start_time.value, span.duration.value) for span in shown] == [(0, 24), (6, 60)]
+    transitions = [item for item in timeline.tracks[0] if isinstance(item, otio.schema.Transition)]
+    assert [item.duration().value for item in transitions] == [6, 6, 12]
+    for clip in clips:
+        media = tmp_path / "exports" / clip.media_reference.target_url
+        assert len(decoded(media)) == clip.available_range().duration.value
+
+
+def test_the_storyboard_shows_frames_and_keeps_text_as_text(tmp_path):
+    files = {
+        "automovie.toml": CONFIG.replace("Tiny", HOSTILE) + CUT,
+        "script/001.md": f"### Yard `{HOSTILE}` {{#yard}}\n\nA sign reads `{HOSTILE}`.\n",
+        "shots/still.py": shot_module(doc=f"{HOSTILE}\n\n@evidence script/001.md#yard"),
+    }
+    film(tmp_path, files=files)
+    assert automovie("export", cwd=tmp_path).returncode == 0
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=need("chromium")).new_page()
+        page.goto((tmp_path / "exports/storyboard.html").as_uri())
+        assert page.title() == page.inner_text("h1") == HOSTILE
+        assert HOSTILE in page.inner_text(".prose")
+        assert HOSTILE in page.inner_text("article")
+        assert page.locator("script").count() == 0
+        assert page.evaluate("[...document.images].map(image => image.naturalWidth)") == [160, 160]
+        assert page.locator(".badge.missing").count() == 5
+
+
+def test_an_empty_cut_is_refused(tmp_path):
+    tiny(tmp_path, {"automovie.toml": CONFIG})
+    refused = automovie("export", cwd=tmp_path)
+    assert (refused.returncode, "The cut is empty" in refused.stderr) == (1, True)

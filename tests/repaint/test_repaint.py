@@ -1,0 +1,190 @@
+import json
+import threading
+
+import numpy as np
+import pytest
+from films import decoded, film, review_all, slide
+from PIL import Image
+from productions import write
+from reviewing import Reviewer, over_stdio
+
+from automovie_mcp import Client, Context, Refusal
+from automovie_mcp.application import AutoMovieApplication
+from automovie_mcp.production.compiler.run import compile_production
+from automovie_mcp.production.delivery.film import render_film
+from automovie_mcp.production.delivery.verify import verify
+from automovie_mcp.production.repaint.adapter import SETTING
+from automovie_mcp.production.repaint.service import Repainter
+from automovie_mcp.production.review.ledger import Ledger
+from automovie_mcp.production.store import Store
+
+REPAINTED = 'visual_delivery = "repainted"\n'
+NEGATIVE = """
+class Negative:
+    model, settings = "negative", {}
+
+    def repaint(self, request):
+        return (255 - frame.beauty for frame in request.frames)
+"""
+
+
+class Painter:
+    model = "test-painter"
+
+    def __init__(
+        self, paint=lambda frames, request: (f.beauty ^ request.seed ^ 128 for f in frames)
+    ):
+        self.paint, self.settings, self.requests = paint, {"steps": 1}, []
+
+    def repaint(self, request):
+        self.requests.append(request)
+        return self.paint(request.frames, request)
+
+
+@pytest.fixture
+def project(tmp_path):
+    return film(tmp_path / "film", REPAINTED)
+
+
+def agent(project, painter, reviewed=True):
+    reviewer = Reviewer(Client(AutoMovieApplication(project.root, repaint_adapter=painter)).call)
+    if reviewed:
+        reviewer.review("shot", "still")
+    return reviewer
+
+
+def refusal(reviewer, **arguments):
+    with pytest.raises(Refusal) as caught:
+        reviewer.call("repaintShot", **{"shot": "still", "prompt": "ink", **arguments})
+    return caught.value
+
+
+def unsettled(project):
+    return {str(s.target) for s in Ledger(Store(project)).standings() if s.state != "complete"}
+
+
+def test_a_receipt_binds_source_model_parameters_references_and_output(project):
+    (project.root / "assets").mkdir()
+    Image.new("RGB", (8, 4), "teal").save(project.root / "assets/look.png")
+    painter = Painter()
+    reviewer = agent(project, painter)
+    asked = {"shot": "still", "prompt": "ink", "seed": 7, "references": ["assets\\look.png"]}
+    receipt = reviewer.call("repaintShot", **asked)["receipt"]
+
+    assert receipt["source"] == Store(project).shot("still").digest
+    assert (receipt["model"], receipt["seed"], receipt["frames"]) == ("test-painter", 7, 24)
+    assert list(receipt["references"]) == ["assets/look.png"]
+    assert painter.requests[0].references[0].shape == (4, 8, 3)
+    stored = (project.root / receipt["path"]).read_text()
+    assert len(json.loads(stored)["frames"]) == 24
+    assert str(project.root) not in stored
+
+    assert reviewer.call("repaintShot", **asked)["receipt"] == receipt
+    assert len(painter.requests) == 1
+
+
+def test_a_reroll_stales_only_what_depends_on_it_and_can_be_taken_back(project):
+    painter = Painter()
+    reviewer = agent(project, painter)
+    reviewer.review("shot", "slide")
+    for shot in ("still", "slide"):
+        reviewer.call("repaintShot", shot=shot, prompt="ink")
+    review_all(project, repaint_adapter=painter)
+    assert unsettled(project) == set()
+
+    reviewer.call("repaintShot", shot="still", prompt="ink", seed=1)
+    assert unsettled(project) == {"rendition still", "film film"}
+    reviewer.call("repaintShot", shot="still", prompt="ink")
+    assert (unsettled(project), len(painter.requests)) == (set(), 3)
+
+
+def test_the_film_is_cut_from_renditions_and_verify_checks_every_frame(project):
+    store = Store(project)
+    plain = decoded(render_film(store, draft=True).path)
+    review_all(project, repaint_adapter=Painter(lambda frames, _: (255 - f.beauty for f in frames)))
+    painted = decoded(render_film(store).path)
+    assert np.abs(255 - plain[40].astype(int) - painted[40]).mean() < 4
+    assert (verify(store).faults, verify(store).renditions) == ([], 2)
+
+    (frame,) = project.root.glob("renditions/slide/*/00041.png")
+    Image.new("RGB", (160, 90)).save(frame)
+    (fault,) = verify(store).faults
+    assert frame.relative_to(project.root).as_posix() in fault
+
+    write(project.root, {"shots/slide.py": slide(to=-2)})
+    compile_production(project)
+    assert "rendition slide" in unsettled(project)
+
+
+@pytest.mark.parametrize(
+    ("paint", "code", "words"),
+    [
+        (lambda frames, _: [f.beauty for f in frames][1:], "repaint-output-invalid", "23 frames"),
+        (lambda frames, _: [f.beauty for f in frames] * 2, "repaint-output-invalid", "more than"),
+        (
+            lambda frames, _: (f.beauty[1:] for f in frames),
+            "repaint-output-invalid",
+            "(89, 160, 3)",
+        ),
+        (lambda frames, _: (f.beauty / 2 for f in frames), "repaint-output-invalid", "float64"),
+        (lambda frames, _: {}["hunter2"], "repaint-failed", "stderr"),
+    ],
+)
+def test_a_bad_adapter_stores_nothing(project, paint, code, words):
+    refused = refusal(agent(project, Painter(paint)))
+    assert (refused.code, words in refused.message) == (code, True), refused.message
+    assert "hunter2" not in refused.message
+    assert not (project.root / "renditions").exists()
+
+
+def test_what_must_come_first(project, tmp_path, monkeypatch):
+    monkeypatch.delenv(SETTING, raising=False)
+    assert refusal(agent(film(tmp_path / "plain"), Painter())).code == "repaint-undeclared"
+    assert refusal(agent(project, Painter(), reviewed=False)).code == "review-not-ready"
+    assert f"{SETTING}=diffusers" in refusal(agent(project, None)).message
+    reviewer = agent(project, Painter())
+    for path, code in [
+        ("assets/none.png", "repaint-reference-invalid"),
+        ("automovie.toml", "repaint-reference-invalid"),
+        ("../plain/automovie.toml", "path_outside_workspace"),
+    ]:
+        assert refusal(reviewer, references=[path]).code == code
+
+
+def test_long_work_goes_on_and_the_same_call_reports_it(project):
+    halfway, go_on = threading.Event(), threading.Event()
+
+    def slowly(frames, _):
+        for index, frame in enumerate(frames):
+            if index == 10:
+                halfway.set()
+                go_on.wait()
+            yield frame.beauty
+
+    painter, store = Painter(slowly), Store(project)
+    repainter = Repainter(painter, patience=0)
+
+    def ask():
+        return repainter.repaint(store, store.shot("still"), "ink", 0, 0.5, [], Context())
+
+    assert ask().status == "running"
+    assert halfway.wait(60)
+    assert (ask().done, ask().total) == (10, 24)
+    go_on.set()
+    assert next(answer for answer in iter(ask, None) if answer.receipt).done == 24
+    assert len(painter.requests) == 1
+
+
+def test_the_host_names_the_adapter_and_the_production_cannot_hold_it(project, tmp_path):
+    def serving(folder):
+        write(folder, {"negative.py": NEGATIVE})
+        return over_stdio(
+            project.root, env={SETTING: "negative:Negative", "PYTHONPATH": str(folder)}
+        )
+
+    with serving(tmp_path / "host") as call:
+        reviewer = Reviewer(call)
+        reviewer.review("shot", "still")
+        assert reviewer.call("repaintShot", shot="still", prompt="x")["status"] == "completed"
+    with serving(project.root / "tools") as call:
+        assert "lies in the production" in refusal(Reviewer(call)).message

@@ -1,0 +1,89 @@
+"""The package as users get it: in a clean environment, outside the checkout."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from films import decoded, git
+from needs import need
+from reviewing import Reviewer, over_stdio
+
+ROOT = Path(__file__).parents[1]
+SHIPPED = ["pyproject.toml", "README.md", "hatch_build.py", "prompts", "src"]
+
+
+def run(*command, cwd):
+    clean = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    done = subprocess.run([*map(str, command)], cwd=cwd, env=clean, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def source(tmp_path):
+    folder = tmp_path / "source"
+    folder.mkdir()
+    for name in SHIPPED:
+        if (ROOT / name).is_dir():
+            shutil.copytree(
+                ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__")
+            )
+        else:
+            shutil.copy(ROOT / name, folder)
+    return folder
+
+
+def install(requirement, source):
+    """The folder of the installed programs. The source is gone by then."""
+    home = source.with_name("env")
+    run(sys.executable, "-m", "venv", home, cwd=source.parent)
+    programs = home / ("Scripts" if os.name == "nt" else "bin")
+    pip = [programs / "python", "-m", "pip", "install", "--no-compile"]
+    run(*pip, "-c", ROOT / "constraints.txt", requirement, cwd=home)
+    shutil.rmtree(source)
+    return programs
+
+
+def test_a_git_install_runs_the_main_job(source, tmp_path):
+    need("git")
+    for command in (["init"], ["add", "."], ["commit", "-m", "Source"]):
+        git(*command, cwd=source)
+    programs = install(f"git+{source.as_uri()}", source)
+
+    run(programs / "automovie", "demo", "film", cwd=tmp_path)
+    film = tmp_path / "film"
+    status = json.loads(run(programs / "automovie", "status", "--json", cwd=film))
+    states = {(r["target"]["kind"], r["target"]["id"]): r["state"] for r in status["reviews"]}
+    assert states["shot", "opening"] == "incomplete"
+    assert list(film.glob(".automovie/**/*.png"))
+
+    plain = subprocess.run(
+        [programs / "automovie", "render", "--draft"], cwd=film, capture_output=True
+    )
+    assert (plain.returncode, b"needs the video extra" in plain.stderr) == (1, True)
+
+
+def test_a_wheel_goes_from_a_new_production_to_a_verified_film(source, tmp_path):
+    run(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", cwd=source)
+    (wheel,) = tmp_path.glob("dist/*.whl")
+    programs = install(f"{wheel}[video]", source)
+    automovie, film = programs / "automovie", tmp_path / "my film 映画"
+
+    run(automovie, "init", film, cwd=tmp_path)
+    assert json.loads(run(automovie, "compile", "--json", cwd=film))["diagnostics"] == []
+    with over_stdio(film, programs / "automovie-mcp") as call:
+        for guide in (ROOT / "prompts").glob("*.md"):
+            content = call("getGuideDocument", {"name": guide.stem})["content"]
+            assert content.strip() == guide.read_text("utf-8").strip()
+        reviewed = Reviewer(call).finish()
+    assert {kind for kind, _ in reviewed} == {"asset", "shot", "sequence", "film"}
+
+    run(automovie, "render", cwd=film)
+    assert "renders/film.mp4 matches its receipt" in run(automovie, "verify", cwd=film)
+    receipt = json.loads((film / "renders/film.receipt.json").read_text("utf-8"))
+    shapes = decoded(film / "renders/film.mp4", lambda frame: (frame.width, frame.height))
+    assert shapes == [(1280, 720)] * len(receipt["frames"])
