@@ -18,13 +18,14 @@ from pydantic_core import core_schema as core
 
 from automovie_mcp.framework.errors import Problem, Refusal
 from automovie_mcp.framework.explain import explain, refusal_for
-from automovie_mcp.framework.repair import NESTING, is_too_deep, repair
+from automovie_mcp.framework.repair import NESTING, measure, repair
 from automovie_mcp.framework.schema.adapt import Node, Style
 from automovie_mcp.framework.schema.publish import publish
 from automovie_mcp.framework.schema.shapes import SLOT, Shape, shape_of, whole_schema
 from automovie_mcp.framework.schema.words import describe, echo
 
 EMPTY = Parameter.empty
+_THOROUGH_UP_TO = 100_000
 # Gemini CLI adds this to every call.
 _CLIENTS_OWN = "wait_for_previous"
 
@@ -81,9 +82,28 @@ class Inputs:
 
     @cached_property
     def validator(self) -> SchemaValidator:
-        shared = {ref: node for shape in self.shapes for ref, node in shape.definitions.items()}
+        """Stops at the first bad item of each list, so that failing is cheap."""
         # Without the flag, pydantic-core takes a model's own validator in place of its schema here.
-        return SchemaValidator(whole_schema(self._root, shared), _use_prebuilt=False)
+        return SchemaValidator(_failing_fast(self._schema()), _use_prebuilt=False)
+
+    @cached_property
+    def thorough(self) -> SchemaValidator:
+        return SchemaValidator(self._schema(), _use_prebuilt=False)
+
+    def _schema(self) -> Any:
+        shared = {ref: node for shape in self.shapes for ref, node in shape.definitions.items()}
+        return whole_schema(self._root, shared)
+
+
+def _failing_fast(node: Any) -> Any:
+    if type(node) in (list, tuple):
+        return type(node)(map(_failing_fast, node))
+    if type(node) is not dict:
+        return node
+    kind = node.get("type")
+    data = ("metadata", "default", "expected", "config") if isinstance(kind, str) else ()
+    copy = {key: part if key in data else _failing_fast(part) for key, part in node.items()}
+    return copy | {"fail_fast": True} if kind in ("list", "set", "frozenset", "dict") else copy
 
 
 class Arguments:
@@ -119,18 +139,18 @@ class Arguments:
                 pass
         return self._read_slowly({} if arguments is None else arguments)
 
-    def added(self, arguments: Any) -> dict[str, Any]:
-        """The added values alone, if they are valid."""
-        arguments = repair(arguments, self._added.exact)
-        try:
-            return dict(self._added.validator.validate_python(self._split(arguments)[1]))
-        except (ValidationError, TypeError, AttributeError):
-            return {}
+    def added(self, arguments: Any) -> dict[str, Any] | None:
+        """The added values alone, or None if they are at fault themselves."""
+        arguments = repair({} if arguments is None else arguments, self._added.exact)
+        with suppress(ValidationError):
+            if isinstance(arguments, dict):
+                return dict(self._added.validator.validate_python(self._split(arguments)[1]))
+        return None
 
     def _split(self, arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         if not self._added_keys:
             return arguments, {}
-        own = dict(arguments.items())
+        own = dict(arguments)
         return own, {key: own.pop(key) for key in self._added_keys if key in own}
 
     def _read_slowly(self, given: Any) -> tuple[Any, dict[str, Any]]:
@@ -140,28 +160,33 @@ class Arguments:
         if not isinstance(arguments, dict):
             hint = "The arguments are one complete JSON object."
             raise self._refusal(iter([Problem("", describe(self._exact), echo(given), hint)]))
-        self._limit(arguments)
+        is_small = self._limit(arguments) <= _THOROUGH_UP_TO
         if _CLIENTS_OWN not in self._exact["properties"]:
             arguments.pop(_CLIENTS_OWN, None)
         values, problems = [], []
         for inputs, part in zip((self.own, self._added), self._split(arguments), strict=True):
+            validator = inputs.thorough if is_small else inputs.validator
             try:
-                values.append(inputs.validator.validate_python(part))
+                values.append(validator.validate_python(part))
             except ValidationError as error:
                 problems.append(explain(error, self._exact, arguments))
         if problems:
-            raise self._refusal(chain(*problems))
+            raise self._refusal(chain(*problems), is_whole=is_small)
         return values[0], values[1]
 
-    def _limit(self, arguments: Any) -> None:
-        if is_too_deep(arguments):
+    def _limit(self, arguments: Any) -> int:
+        depth, size = measure(arguments)
+        if depth > NESTING:
             raise Refusal(
                 "invalid_arguments",
                 f"The arguments of {self._tool} nest more than {NESTING} levels deep. "
                 "Flatten them, or split the call.",
                 problems=[Problem("", f"at most {NESTING} levels of nesting")],
             )
+        return size
 
-    def _refusal(self, problems: Iterator[Problem]) -> Refusal:
+    def _refusal(self, problems: Iterator[Problem], *, is_whole: bool = True) -> Refusal:
         message = f"{self._tool} did not run. Fix each of the problems, and call it again."
+        if not is_whole:
+            message += " In input this large, only the first bad item of each list is reported."
         return refusal_for("invalid_arguments", message, problems)

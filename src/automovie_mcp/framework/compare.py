@@ -5,9 +5,16 @@ from copy import deepcopy
 from typing import Any
 
 from automovie_mcp.framework.catalog import Catalog
-from automovie_mcp.framework.errors import Refusal
 from automovie_mcp.framework.schema.adapt import Node
-from automovie_mcp.framework.schema.exact import kinds, link, member, options, tag_of, variants
+from automovie_mcp.framework.schema.exact import (
+    OTHER_KEY,
+    kinds,
+    link,
+    member,
+    options,
+    tag_of,
+    variants,
+)
 from automovie_mcp.framework.schema.words import describe, echo
 
 _FLOORS = ("minLength", "minItems", "minProperties")
@@ -19,14 +26,13 @@ def breaking_changes(saved: Any, catalog: Catalog) -> list[str]:
     """One line for each. `saved` is a list of tools in any format, or an object with `tools`."""
     changes = []
     try:
-        for entry in saved["tools"] if isinstance(saved, dict) else saved:
-            changes += _tool_changes(entry.get("function", entry), catalog)
-        if not isinstance(saved, dict | list):
+        tools = saved["tools"] if isinstance(saved, dict) else saved
+        if not isinstance(tools, list):
             raise TypeError
+        for entry in tools:
+            changes += _tool_changes(entry.get("function", entry), catalog)
     except (KeyError, TypeError, AttributeError):
-        raise Refusal(
-            "catalog_invalid", "That is not a saved catalog. Save one with `automovie-mcp schema`."
-        ) from None
+        raise ValueError("not a saved catalog; save one with `automovie-mcp schema`") from None
     return changes
 
 
@@ -119,8 +125,8 @@ class _Fit:
                 continue
             if key in taken.get("required", ()) and key not in sent.get("required", ()):
                 yield f"{here} {'may now be absent' if self._output else 'is now required'}"
-        if (others := member(sent, "\0")) is not None:
-            if (allowed := member(taken, "\0")) is not None:
+        if (others := member(sent, OTHER_KEY)) is not None:
+            if (allowed := member(taken, OTHER_KEY)) is not None:
                 yield from self.gaps(others, allowed, f"{path}.*")
             elif not self._output:
                 yield f"{path} no longer takes other keys"

@@ -71,7 +71,7 @@ def _explain(errors: list[_Located], schema: Node, value: Any, path: str) -> Ite
     choices = schema.get("anyOf", [])
     if len(choices) == 2 and choices[1].get("type") == "null":
         yield from _explain([e for e in errors if e[0]], choices[0], value, path)
-    elif VARIANT in groups:
+    elif VARIANT in groups and (len(groups) == 1 or isinstance(value, dict)):
         yield from _explain(groups[VARIANT], schema, value, path)
     elif any(str(key).startswith(VARIANT) and not _has(value, key) for key in groups):
         yield from _union(groups, schema, value, path)
@@ -92,8 +92,9 @@ def _labelled(schema: Node, label: Any) -> Node:
     labels = schema.get(LABELS, [])
     if str(label) in labels:
         return dict(schema["anyOf"][labels.index(str(label))])
-    tag = tag_of(schema["anyOf"])
-    return next((c for c in schema["anyOf"] if tag and label in options(c["properties"][tag])), {})
+    objects = [choice for choice in schema["anyOf"] if "properties" in choice]
+    tag = tag_of(objects)
+    return next((c for c in objects if tag and label in options(c["properties"][tag])), {})
 
 
 def _members(
@@ -131,8 +132,8 @@ def _union(
 ) -> Iterator[Problem]:
     """Report only the variant that was meant."""
     choices = dict(enumerate(schema.get("anyOf", ())))
-    by_label = {label: choices.get(int(label[1:]), schema) for label in groups}
-    fitting = [label for label in groups if kind_of(value) in kinds(by_label[label])]
+    by_label = {label: choices.get(int(label[1:]), schema) for label in groups if label[1:]}
+    fitting = [label for label in by_label if kind_of(value) in kinds(by_label[label])]
     objects = [by_label[label] for label in fitting]
     if isinstance(value, dict) and (tag := tag_of(objects)):
         named = [f for f in fitting if value.get(tag) in options(by_label[f]["properties"][tag])]
@@ -164,14 +165,14 @@ def _problem(error: Any, schema: Node, value: Any, path: str) -> Problem:
     objects = [choice for choice in variants(schema) if "properties" in choice]
     if error["type"] in _TAG_ERRORS and isinstance(value, dict) and (tag := tag_of(objects)):
         return _tag_problem(tag, objects, value, path)
+    if "msg" in error and not schema.keys() & {"type", "anyOf", "enum", "const"}:
+        return Problem(path, shorten(error["msg"], _TEXT), echo(value))
     hint = None
-    if "type" not in schema and "anyOf" not in schema and not options(schema):
-        hint = error.get("msg")
-    elif not _SAID_BY_SCHEMA.match(error["type"]):
+    if not _SAID_BY_SCHEMA.match(error["type"]):
         hint = re.sub("^(Value error|Assertion failed), ", "", error["msg"])
     elif isinstance(value, str):
         hint = _hint_for_text(value, schema)
-    elif kind_of(value) in ("integer", "number", "boolean") and kinds(schema) <= {"string", "null"}:
+    elif error["type"] == "string_type" and isinstance(value, int | float):
         hint = "Send it as a string, in quotes."
     return Problem(
         path, shorten(describe(schema), _TEXT), echo(value), hint and shorten(hint, _TEXT)

@@ -2,11 +2,10 @@
 
 import json
 from base64 import b64encode
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from pydantic_core import to_jsonable_python
+from pydantic_core import from_json, to_jsonable_python
 
 from automovie_mcp.framework.errors import Refusal, shorten
 from automovie_mcp.framework.image import Image
@@ -14,16 +13,42 @@ from automovie_mcp.framework.image import Image
 MESSAGE_CHARACTERS = 8000
 
 
-@dataclass(slots=True)
 class Outcome:
-    text: str
-    """Compact JSON."""
-    value: dict[str, Any]
-    """The same JSON as data: the result without its images, or `{"error": ...}`."""
-    structured: dict[str, Any] | None = None
-    """`value`, if it is to be sent as `structuredContent`."""
-    images: Sequence[Image] = ()
-    is_error: bool = False
+    """A result or a refusal.
+
+    Attributes:
+        text: Compact JSON: the result without its images, or `{"error": ...}`.
+        is_structured: Whether the same JSON is also to be sent as `structuredContent`.
+    """
+
+    __slots__ = ("_value", "images", "is_error", "is_structured", "text")
+
+    def __init__(
+        self,
+        text: str,
+        value: dict[str, Any] | None = None,
+        images: Sequence[Image] | None = None,
+        is_error: bool = False,
+    ) -> None:
+        self.text = text
+        self.images = images or ()
+        self.is_error = is_error
+        self.is_structured = images is None and not is_error
+        self._value = value
+
+    def __repr__(self) -> str:
+        return f"Outcome({shorten(self.text, 2000)}, images={len(self.images)})"
+
+    @property
+    def value(self) -> dict[str, Any]:
+        """`text` as data. A large result is parsed only if this is asked for."""
+        if self._value is None:
+            self._value = from_json(self.text)
+        return self._value
+
+    @property
+    def structured(self) -> dict[str, Any] | None:
+        return self.value if self.is_structured else None
 
     @classmethod
     def refused(cls, refusal: Refusal) -> "Outcome":
@@ -35,15 +60,15 @@ class Outcome:
         text = text.encode(errors="replace").decode()
         return cls(text, json.loads(text), is_error=True)
 
-    def as_mcp(self) -> dict[str, Any]:
-        """A `CallToolResult`, as JSON data."""
+    def as_mcp(self, splice: Callable[[str], object] | None = None) -> dict[str, Any]:
+        """A `CallToolResult`, as JSON data. `splice` makes `structuredContent` from the text."""
         content = [{"type": "text", "text": self.text}]
         for image in self.images:
             data = b64encode(image.data).decode()
             content.append({"type": "image", "data": data, "mimeType": image.mime_type})
-        result = {"content": content, "isError": self.is_error}
-        if self.structured is not None:
-            result["structuredContent"] = self.structured
+        result: dict[str, Any] = {"content": content, "isError": self.is_error}
+        if self.is_structured:
+            result["structuredContent"] = splice(self.text) if splice else self.value
         return result
 
 

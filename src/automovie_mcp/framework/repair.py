@@ -11,18 +11,19 @@ NESTING = 64
 _EXACT_FLOATS = 2**53
 
 
-def is_too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(NESTING):
+def measure(value: Any) -> tuple[int, int]:
+    """How deep an object or array nests, up to one past the limit, and how many values it holds."""
+    level, depth, size = [value], 0, 0
+    while level and depth <= NESTING:
+        depth += 1
+        size += sum(map(len, level))
         level = [
             item
             for parent in level
             for item in (parent.values() if isinstance(parent, dict) else parent)
             if isinstance(item, (dict, list))
         ]
-        if not level:
-            return False
-    return True
+    return depth, size
 
 
 def repair(value: Any, schema: Node) -> Any:

@@ -2,22 +2,26 @@
 
 import dataclasses
 import math
+import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from pydantic_core import SchemaSerializer, SchemaValidator, ValidationError, from_json
 
 from automovie_mcp.framework.errors import Problem, Refusal
-from automovie_mcp.framework.explain import explain, refusal_for, step
+from automovie_mcp.framework.explain import PROBLEMS, explain, refusal_for, step
 from automovie_mcp.framework.image import IMAGE_BYTES, Image
 from automovie_mcp.framework.schema.adapt import Node
 from automovie_mcp.framework.schema.checker import checker
 from automovie_mcp.framework.schema.exact import link
+from automovie_mcp.framework.schema.outline import outline
 from automovie_mcp.framework.schema.publish import publish
 from automovie_mcp.framework.schema.shapes import Shape, whole_schema
 
+_OUTLINE_FROM_BYTES = 4096
 _NOTHING = {"type": "object", "properties": {}}
 
 
@@ -53,8 +57,12 @@ class Results:
         )
         return serializer, checker(self.schema), self.shape.is_open_ended
 
-    def write(self, result: Any) -> tuple[str, dict[str, Any]]:
-        """The JSON text and the same as data, checked against the published schema."""
+    @cached_property
+    def _outline(self) -> Callable[[str], bool]:
+        return outline(self.schema)
+
+    def write(self, result: Any) -> tuple[str, dict[str, Any] | None]:
+        """JSON text that satisfies the published schema, and its data if that is at hand."""
         if self.shape is None:
             if result is not None:
                 raise self._refusal(iter([Problem("", "None", type(result).__name__)]))
@@ -63,17 +71,18 @@ class Results:
         try:
             data = serializer.to_json(result, by_alias=True, warnings=False)
         except (ValueError, TypeError, AttributeError) as error:
-            if not (problems := list(_first(_unwritable(result, "", set())))):
-                raise
-            raise self._refusal(iter(problems)) from error
+            raise self._refusal(iter(_faults(result) or [_unreadable(error)])) from error
+        text = data.decode()
+        if len(data) > _OUTLINE_FROM_BYTES and self._outline(text):
+            return text, None
         try:
             value = check.validate_json(data)
         except ValidationError as error:
             raise self._refusal(self._explain(error, data)) from None
-        if is_open_ended and (b"NaN" in data or b"Infinity" in data):
-            if problems := list(_first(_unwritable(value, "", set()))):
-                raise self._refusal(iter(problems))
-        return data.decode(), value
+        suspect = is_open_ended and (b"NaN" in data or b"Infinity" in data)
+        if suspect and (problems := _faults(value)):
+            raise self._refusal(iter(problems))
+        return text, value
 
     def images(self, result: Any) -> list[Image]:
         found = list(_images(result))
@@ -106,8 +115,14 @@ def _without_value(problem: Problem) -> Problem:
     return Problem(problem.path, problem.expected, problem.received if safe else None, hint)
 
 
-def _first(problems: Iterator[Problem]) -> Iterator[Problem]:
-    return (problem for problem, _ in zip(problems, range(100), strict=False))
+def _unreadable(error: Exception) -> Problem:
+    if missing := re.search(r"'(\w+)' object has no attribute '(\w+)'", str(error)):
+        return Problem(missing[2], "a field", hint=f"A {missing[1]} was given, which lacks it.")
+    raise error
+
+
+def _faults(value: Any) -> list[Problem]:
+    return list(islice(_unwritable(value, "", set()), PROBLEMS + 1))
 
 
 def _parts(value: Any) -> list[tuple[Any, Any]] | None:

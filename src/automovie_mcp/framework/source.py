@@ -16,11 +16,8 @@ Definition = ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
 def field_notes(cls: type) -> dict[str, str]:
     """Each field's text, from attribute docstrings and `Attributes:` sections, inherited too."""
     notes: dict[str, str] = {}
-    # A TypedDict's bases are not in its method resolution order.
-    for base in getattr(cls, "__orig_bases__", ()) if issubclass(cls, dict) else ():
-        origin = getattr(base, "__origin__", base)
-        if isinstance(origin, type) and issubclass(origin, dict):
-            notes |= field_notes(origin)
+    for base in _typed_dict_bases(cls) if issubclass(cls, dict) else ():
+        notes |= field_notes(base)
     for base in reversed(own_bases(cls)):
         notes |= class_docstring(base).named
         node = definition(base)
@@ -29,6 +26,15 @@ def field_notes(cls: type) -> dict[str, str]:
                 case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
                     notes[name] = read_docstring(text).body
     return notes
+
+
+def _typed_dict_bases(cls: type) -> list[type]:
+    """They are not in its method resolution order, and on Python 3.11 only its source has them."""
+    bases = [getattr(base, "__origin__", base) for base in vars(cls).get("__orig_bases__", ())]
+    if not bases and isinstance(node := definition(cls), ast.ClassDef):
+        module = sys.modules.get(cls.__module__)
+        bases = [getattr(module, ast.unparse(base), None) for base in node.bases]
+    return [b for b in bases if isinstance(b, type) and issubclass(b, dict) and b is not cls]
 
 
 def position(subject: Any) -> tuple[str, int]:

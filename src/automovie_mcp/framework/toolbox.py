@@ -3,10 +3,9 @@
 import threading
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, ExitStack
-from inspect import isawaitable
 from typing import TYPE_CHECKING, Any, Self
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from automovie_mcp.framework.catalog import Catalog
 from automovie_mcp.framework.context import Context
@@ -71,7 +70,7 @@ class Toolbox:
         call = _Call(tool, context or Context())
         try:
             self._admit(call, arguments)
-            if tool.concurrent and not tool.options.edits:
+            if tool.concurrent and not self._is_exclusive(call):
                 return self._run(call)
             with self._turn:
                 return self._run(call)
@@ -88,12 +87,9 @@ class Toolbox:
 
         tool = self.catalog.find(name)
         call = _Call(tool, context or Context())
-        holds_turn = (self._revised and tool.options.edits) or not (
-            tool.is_async or tool.concurrent
-        )
         try:
             self._admit(call, arguments)
-            if not holds_turn:
+            if (tool.is_async or tool.concurrent) and not self._is_exclusive(call):
                 return await self._arun(call)
             # The lock is shared with threads, and waiting on it would stop the event loop.
             while self._awaiting_edit or not self._turn.acquire(blocking=False):
@@ -149,7 +145,8 @@ class Toolbox:
             values, added = tool.arguments.read(arguments)
         except Refusal:
             # The guide says how to call the tool, so it comes before any complaint about that.
-            self._pass_gate(call, tool.arguments.added(arguments), None)
+            if tool.is_gated and (shown := tool.arguments.added(arguments)) is not None:
+                self._pass_gate(call, shown, None)
             raise
         call.named = tool.named(values)
         call.expected_revision = added.get(EXPECTED_REVISION)
@@ -166,6 +163,10 @@ class Toolbox:
         first = self._guides.first if self._guides else None
         return ([first] if first else []) + tool.guides_for(named)
 
+    def _is_exclusive(self, call: _Call) -> bool:
+        """Whether checking the revision and running must be one step."""
+        return self._revised and (call.tool.options.edits or call.expected_revision is not None)
+
     def _start(self, call: _Call) -> Any:
         tool = call.tool
         call.context.raise_if_cancelled()
@@ -179,23 +180,36 @@ class Toolbox:
         return tool.invoke(method, call.named, call.context)
 
     def _run(self, call: _Call) -> Outcome:
-        result = self._start(call)
-        if hasattr(result, "__await__"):
-            return self._finish(call, self._await(lambda: result))
+        try:
+            started = self._start(call)
+            result = self._await(lambda: started) if hasattr(started, "__await__") else started
+        except BaseException as error:
+            self._count(call, error)
+            raise
         return self._finish(call, result)
 
     async def _arun(self, call: _Call) -> Outcome:
-        result = self._start(call)
-        return self._finish(call, await result if isawaitable(result) else result)
+        try:
+            started = self._start(call)
+            result = await started if hasattr(started, "__await__") else started
+        except BaseException as error:
+            self._count(call, error)
+            raise
+        return self._finish(call, result)
+
+    def _count(self, call: _Call, error: BaseException | None) -> None:
+        """An edit that crashed or was cut short may have changed things; a refusal has not."""
+        if call.tool.options.edits and not isinstance(error, Refusal):
+            self._edits += 1
 
     def _finish(self, call: _Call, result: Any) -> Outcome:
         tool, results = call.tool, call.tool.results
-        if tool.options.edits:
-            self._edits += 1
+        self._count(call, None)
         text, value = results.write(result)
         if call.credit or self._revised:
+            value = from_json(text) if value is None else value
             if call.credit and tool.is_reader:
-                call.credit.grant(call.named.get("name", value.get("name")))
+                call.credit.grant(value.get("name") or call.named.get("name", ""))
             for key in value.keys() & results.call_lists:
                 # The reader is shown no receipts, so it can't tell what else is unread.
                 reading = key == "next" and not (tool.is_reader and call.context.session is None)
@@ -203,9 +217,7 @@ class Toolbox:
             if self._revised:
                 value[REVISION] = self.revision
             text = to_json(value).decode()
-        if results.has_images:
-            return Outcome(text, value, None, results.images(result))
-        return Outcome(text, value, value)
+        return Outcome(text, value, results.images(result) if results.has_images else None)
 
     def _refuse(self, call: _Call, error: BaseException) -> Outcome:
         refusal = as_refusal(error, call.tool.name)

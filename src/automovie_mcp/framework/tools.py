@@ -27,7 +27,14 @@ from automovie_mcp.framework.source import field_notes
 EXPECTED_REVISION = "expected_revision"
 REVISION = "revision"
 
-_UNSUPPORTED = (PydanticUserError, PydanticUndefinedAnnotation, SchemaError, TypeError, ValueError)
+_UNSUPPORTED = (
+    PydanticUserError,
+    PydanticUndefinedAnnotation,
+    SchemaError,
+    NameError,
+    TypeError,
+    ValueError,
+)
 _HINTS = {"read_only": "readOnlyHint", "destructive": "destructiveHint"}
 _HINTS |= {"idempotent": "idempotentHint", "open_world": "openWorldHint"}
 
@@ -214,7 +221,7 @@ class Tool:
         return shape
 
     def _inspect(self, shape: Shape, where: str) -> None:
-        for field in shape.tuples:
+        for field in sorted(shape.tuples):
             at = f" at {field}" if field.partition(".")[0] else ""
             fix = "use a list, or an object with named fields"
             self._fault("tuple-on-surface", f"has a tuple in {where}{at}; {fix}")

@@ -23,7 +23,7 @@ class Workspace:
         text = os.fspath(path)
         if len(text) > PATH_CHARACTERS:
             raise _refuse(text, f"is longer than {PATH_CHARACTERS} characters")
-        if os.name != "nt" and PureWindowsPath(text).drive and not text.startswith("/"):
+        if os.name != "nt" and PureWindowsPath(text).is_absolute() and not text.startswith("/"):
             raise _refuse(text, "names a drive outside the workspace")
         named = Path(text if isinstance(path, Path) else text.replace("\\", "/"))
         if named.parts[:1] == ("~",):

@@ -22,7 +22,7 @@ class LintError(Exception):
 
 
 def lint(cls: type, *, strict: bool = False) -> list[Diagnostic]:
-    """Check a class. `strict` turns on the opt-in rules, as `@controller(strict_lint=True)` does."""
+    """Check a class. `strict` turns on the opt-in rules, as the controller's own option does."""
     catalog = Catalog.of(cls)
     strict = strict or catalog.options.strict_lint
     return _run(catalog, (rule for rule in RULES if strict or not rule.opt_in))

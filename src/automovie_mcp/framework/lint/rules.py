@@ -254,7 +254,7 @@ def _parameter_undocumented(catalog: Catalog) -> Findings:
 )
 def _parameter_unknown(catalog: Catalog) -> Findings:
     for tool in catalog.declared:
-        real = [each.name for each in (*tool.parameters, *tool.fields)]
+        real = [each.name for each in tool.parameters] + [each.name for each in tool.fields]
         for name in tool.docstring.named:
             if name not in real:
                 fix = f"did you mean `{near}`?" if (near := nearest(name, real)) else "delete it"

@@ -4,14 +4,16 @@ The user's classes and their own validators are left as they are: this works on 
 """
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, is_dataclass, replace
 from datetime import date, time, timedelta
 from enum import Enum
-from typing import Any
+from typing import Any, get_type_hints
 
 from pydantic_core import core_schema as core
 
 from automovie_mcp.framework.image import Image
+from automovie_mcp.framework.schema.core import core_schema_of, users_class
 from automovie_mcp.framework.source import field_notes
 
 Node = dict[str, Any]
@@ -20,11 +22,18 @@ VARIANT = "\0"
 """Starts the label of a union's variant, so that it can't be taken for a key in an error's path."""
 NOTE = "automovie.note"
 OMITTED = "automovie.omitted"
-ORIGINAL = "__automovie_original__"
 
-_CHILDREN = ("schema", "items_schema", "values_schema", "extras_schema", "return_schema")
-_CHILDREN_ALSO = ("lax_schema", "strict_schema", "json_schema", "python_schema", "serialization")
+_CHILDREN: tuple[str, ...] = (
+    "schema",
+    "items_schema",
+    "values_schema",
+    "extras_schema",
+    "return_schema",
+)
+_CHILDREN += ("lax_schema", "strict_schema", "json_schema", "python_schema", "serialization")
+_CHILDREN += ("json_schema_input_schema",)
 _OBJECTS = {"model", "dataclass", "typed-dict"}
+_NEVER_OBJECTS = {"str", "int", "float", "bool", "none", "literal", "enum", "list", "set"}
 _STARTS = {"date": r"^\d{4}-", "datetime": r"^\d{4}-", "time": r"^\d\d:", "timedelta": ""}
 
 
@@ -54,26 +63,34 @@ class Adapted:
     def __init__(self, schema: Any, style: Style, *, output: bool) -> None:
         self._style = style
         self._output = output
-        self.tuples: list[str] = []
+        self.tuples: set[str] = set()
         self.clashes: list[str] = []
         self.has_images = False
-        shared = schema["definitions"] if schema["type"] == "definitions" else []
-        self._shared = {node["ref"]: node for node in shared}
-        self.root = self._node(schema["schema"] if shared else schema, _Place())
-        self.definitions = {node["ref"]: self._node(node, _Place()) for node in shared}
+        self._shared: dict[str, Node] = {}
+        self.root = self._node(self._share(schema), _Place())
+        self.definitions: dict[str, Node] = {}
+        while waiting := [ref for ref in self._shared if ref not in self.definitions]:
+            self.definitions |= {ref: self._node(self._shared[ref], _Place()) for ref in waiting}
+
+    def _share(self, schema: Node) -> Node:
+        if schema["type"] != "definitions":
+            return schema
+        self._shared |= {node["ref"]: node for node in schema["definitions"]}
+        return dict(schema["schema"])
 
     def _node(self, original: Node, place: _Place) -> Node:
         node, kind = dict(original), original["type"]
-        if kind in ("tuple", "named-tuple", "call") and place.field not in self.tuples:
-            self.tuples.append(place.field)
+        if kind in ("tuple", "named-tuple", "call"):
+            self.tuples.add(place.field)
+            return node
         if kind in _OBJECTS and "cls" in node:
             extras = node.get("config", {}).get("extra_fields_behavior") == "allow"
-            place = _Place(vars(node["cls"]).get(ORIGINAL, node["cls"]), place.field, extras)
+            place = _Place(users_class(node["cls"]), place.field, extras)
         if "config" in node:
             node["config"] = node["config"] | self._config()
         if kind in ("function-before", "function-wrap"):
             place = replace(place, coerces=True)
-        for key in _CHILDREN + _CHILDREN_ALSO + ("json_schema_input_schema",):
+        for key in _CHILDREN:
             if key in node:
                 node[key] = self._node(node[key], place)
         if kind == "chain":
@@ -119,10 +136,18 @@ class Adapted:
         else:
             node["fields"] = {name: adapt(name, f, alias) for name, f in node["fields"].items()}
         if self._output:
-            computed = node.get("computed_fields", [])
+            computed = [*node.get("computed_fields", ()), *self._derived(node, place.owner)]
             node["computed_fields"] = [adapt(f["property_name"], f, "alias") for f in computed]
         elif not place.extras and node.get("extra_behavior") != "allow":
             node["extra_behavior"] = "forbid"
+
+    def _derived(self, node: Node, cls: type | None) -> Iterator[Node]:
+        """pydantic leaves out a dataclass's `field(init=False)` that has no default."""
+        if node["type"] == "dataclass-args" and cls and is_dataclass(cls):
+            known = {field["name"] for field in node["fields"]}
+            for name in (f.name for f in fields(cls) if f.name not in known and f.name[0] != "_"):
+                hint = get_type_hints(cls, include_extras=True)[name]
+                yield dict(core.computed_field(name, self._share(core_schema_of(hint))))
 
     def _hides(self, field: Node) -> bool:
         if field.get("serialization_exclude") or field.get("init_only"):
@@ -149,6 +174,8 @@ class Adapted:
         kind = node["type"]
         if node.get("strict") and kind != "str":
             node["strict"] = False  # Python's strictness would want instances, which JSON lacks.
+        if kind == "generator":  # It would be checked only as the tool consumed it.
+            node["type"] = "list"
         if kind == "float":
             node["allow_inf_nan"] = False
         if kind in ("int", "float") and place.coerces:
@@ -170,11 +197,15 @@ class Adapted:
 
     def _by_tag(self, node: Node, original: Node) -> Node:
         """Go straight to the variant that a literal field names; trying each is exponential."""
-        variants = [self._literals(choice) for choice in _choices(original)]
-        for key in variants[0]:
-            tags = [(t, at) for at, literals in enumerate(variants) for t in literals.get(key, ())]
+        variants = {
+            at: self._literals(choice)
+            for at, choice in enumerate(_choices(original))
+            if self._inside(choice)["type"] not in _NEVER_OBJECTS
+        }
+        for key in next(iter(variants.values())) if len(variants) > 1 else ():
+            tags = [(t, at) for at, literals in variants.items() for t in literals.get(key, ())]
             labels = {tag: f"{VARIANT}{at}" for tag, at in tags}
-            if all(key in literals for literals in variants) and len(labels) == len(tags):
+            if all(key in literals for literals in variants.values()) and len(labels) == len(tags):
                 break
         else:
             return node
@@ -188,18 +219,14 @@ class Adapted:
         return _validated_by(node, core.tagged_union_schema(choices, label))
 
     def _literals(self, variant: Node) -> dict[str, list[str]]:
-        fields = self._inside(variant).get("fields", {})
+        own = self._inside(variant).get("fields", {})
         found = {}
-        for name, field in fields.items() if isinstance(fields, dict) else _by_name(fields):
+        for name, field in own.items() if isinstance(own, dict) else [(f["name"], f) for f in own]:
             tags = [_plain(tag) for tag in self._inside(field["schema"]).get("expected", ())]
             key = field.get("validation_alias", self._style.name(name))
             if tags and all(isinstance(part, str) for part in (key, *tags)):
                 found[key] = tags
         return found
-
-
-def _by_name(fields: list[Node]) -> list[tuple[str, Node]]:
-    return [(field["name"], field) for field in fields]
 
 
 def _choices(union: Node) -> list[Node]:
@@ -215,9 +242,9 @@ def _is_none(value: object) -> bool:
 
 
 def _holds_image(node: Node) -> bool:
-    if node["type"] in _OBJECTS:
+    if node["type"] in (*_OBJECTS, "tuple"):
         return False
-    inner = [node[key] for key in (*_CHILDREN, "json_schema") if key in node]
+    inner = [node[key] for key in _CHILDREN if key in node]
     return node.get("cls") is Image or any(map(_holds_image, inner))
 
 

@@ -6,7 +6,7 @@ from pydantic_core import SchemaValidator
 from pydantic_core import core_schema as core
 
 from automovie_mcp.framework.schema.adapt import VARIANT, Node
-from automovie_mcp.framework.schema.exact import options, tag_of
+from automovie_mcp.framework.schema.exact import kinds, options, tag_of
 
 _LIMITS = {"minimum": "ge", "exclusiveMinimum": "gt", "maximum": "le", "exclusiveMaximum": "lt"}
 _LIMITS |= {"multipleOf": "multiple_of"}
@@ -44,12 +44,19 @@ def checker(schema: Node) -> SchemaValidator:
         choices = [bounds | choice for choice in node["anyOf"]]
         if len(choices) == 2 and choices[1].get("type") == "null":
             return core.nullable_schema(build(choices[0]))
-        objects = [shared.get(c.get("$ref", "").rpartition("/")[2], c) for c in choices]
-        if tag := tag_of(objects):
-            tags = [options(variant["properties"][tag]) for variant in objects]
-            by_tag = {t: build(c) for some, c in zip(tags, choices, strict=True) for t in some}
-            return core.tagged_union_schema(by_tag, tag)
-        return core.union_schema([(build(c), f"{VARIANT}{at}") for at, c in enumerate(choices)])
+        built = [(build(choice), f"{VARIANT}{at}") for at, choice in enumerate(choices)]
+        whole = [shared.get(c.get("$ref", "").rpartition("/")[2], c) for c in choices]
+        objects = {at: variant for at, variant in enumerate(whole) if "object" in kinds(variant)}
+        tag = tag_of(list(objects.values()))
+        if tag is None:
+            return core.union_schema(list(built))
+        # Trying each object in turn would be exponential in a recursive type.
+        tagged = {
+            t: built[at][0] for at, v in objects.items() for t in options(v["properties"][tag])
+        }
+        rest = [choice for at, choice in enumerate(built) if at not in objects]
+        by_tag = core.tagged_union_schema(tagged, tag)
+        return core.union_schema([(by_tag, VARIANT), *rest]) if rest else by_tag
 
     def mapping(node: Node) -> Any:
         others = node.get("additionalProperties", False)

@@ -10,13 +10,16 @@ from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import PydanticOmit
 
 from automovie_mcp.framework.docstrings import class_docstring
-from automovie_mcp.framework.schema.adapt import NOTE, OMITTED, ORIGINAL, Adapted, Node
+from automovie_mcp.framework.schema.adapt import NOTE, OMITTED, Adapted, Node
+from automovie_mcp.framework.schema.core import users_class
 
 RECURSIVE = "x-recursive"
 """On a recursive type: its name, and its definition without the notes of any one use."""
 LABELS = "x-labels"
 TAG = "x-tag"
 NEVER_NULL = "x-never-null"
+OTHER_KEY = "\0"
+"""For `member`: any key that an object does not declare."""
 
 ONE = ("items", "additionalProperties", "propertyNames", "contentSchema")
 MANY = ("anyOf", "oneOf", "allOf", "prefixItems")
@@ -122,6 +125,12 @@ class _Generator(GenerateJsonSchema):
         if schema.get("init") is False and self.mode == "validation":
             raise PydanticOmit
         found = super().generate_inner(schema)
+        if schema["type"] == "enum":
+            _described(self.resolve_ref_schema(found), schema)
+        if schema["type"] == "model" and "serialization" in schema and self.mode != "validation":
+            own = self.resolve_ref_schema(found)
+            if "properties" in own:  # A model's own serializer may add keys.
+                own["additionalProperties"] = own.get("additionalProperties") or True
         metadata = schema.get("metadata", {})
         if metadata.get(NOTE):
             found = {"description": metadata[NOTE]} | found
@@ -172,6 +181,7 @@ class _Generator(GenerateJsonSchema):
 
 def _described(found: Node, schema: Node) -> Node:
     if "cls" in schema:
-        text = class_docstring(vars(schema["cls"]).get(ORIGINAL, schema["cls"])).body
-        found |= {"description": text} if text else {}
+        found.pop("description", None)
+        if text := class_docstring(users_class(schema["cls"])).body:
+            found["description"] = text
     return found

@@ -3,10 +3,10 @@
 import json
 from typing import Any
 
-from automovie_mcp.framework.docstrings import unwrap
 from automovie_mcp.framework.schema.adapt import Node
 from automovie_mcp.framework.schema.exact import (
     NEVER_NULL,
+    OTHER_KEY,
     RECURSIVE,
     TAG,
     kinds,
@@ -59,18 +59,18 @@ class _Publisher:
     def expand(self, node: Node) -> Node:
         schema = self._union(node) if "anyOf" in node or "oneOf" in node else self._single(node)
         schema |= {key: node[key] for key in _BOUNDS if key in node}
-        text = node.get("description", "")
-        text = unwrap(text.split("\n")) if "\n\n" in text else text
         if not self._output:
             schema |= {key: node[key] for key in _INPUT_ONLY if key in node}
             if _is_publishable(node):
                 schema["default"] = node["default"]
-        text = text or schema.get("description")
+        text = node.get("description") or schema.get("description")
         return schema | {"description": text} if text else schema
 
     def _single(self, node: Node) -> Node:
         schema: Node = {"type": node["type"]} if "type" in node else {}
         if options(node):
+            if len(kinds(node)) == 1:
+                schema["type"] = kinds(node).pop()
             schema["enum"] = options(node)
         form = "uuid" if node.get("format", "").startswith("uuid") else node.get("format")
         if form in (_OUTPUT_FORMATS if self._output else _INPUT_FORMATS):
@@ -87,7 +87,7 @@ class _Publisher:
         schema: Node = {"properties": {k: self._property(v) for k, v in properties.items()}}
         if required:
             schema["required"] = required
-        others = member(node, "\0")
+        others = member(node, OTHER_KEY)
         if others is not None:
             schema["additionalProperties"] = self.use(others) or True
         elif not self._output:
@@ -103,6 +103,8 @@ class _Publisher:
         if absent_is_none and _NULL in node.get("anyOf", ()):
             others = [choice for choice in node["anyOf"] if choice != _NULL]
             node = {k: v for k, v in node.items() if k != RECURSIVE} | {"anyOf": others}
+        elif absent_is_none and None in options(node) and len(options(node)) > 1:
+            node = node | {"enum": [option for option in options(node) if option is not None]}
         schema = self.use(node)
         if self._output:
             return schema

@@ -1,0 +1,25 @@
+"""What the build hook runs. People use `automovie-mcp lint`."""
+
+import sys
+
+from automovie_mcp.framework.diagnostics import passed
+from automovie_mcp.framework.errors import Refusal
+from automovie_mcp.framework.lint import lint
+from automovie_mcp.framework.serving.targets import load_target
+
+
+def main(arguments: list[str]) -> int:
+    strict = "--strict" in arguments
+    try:
+        classes = [load_target(target).cls for target in arguments if target != "--strict"]
+    except Refusal as refusal:
+        print(refusal)
+        return 1
+    found = [diagnostic for cls in classes for diagnostic in lint(cls, strict=strict)]
+    for diagnostic in found:
+        print(diagnostic)
+    return 0 if passed(found) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,109 @@
+import pytest
+
+from automovie_mcp.framework.docstrings import read_docstring, text_length
+
+GOOGLE = """Find a
+    book.
+
+    Args:
+        title (str): What it is
+            called: in full.
+        *more: Others.
+
+    Returns:
+        The match.
+
+    Raises:
+        KeyError: Never.
+    """
+NUMPY = """Find a
+    book.
+
+    Parameters
+    ----------
+    title : str
+        What it is
+        called: in full.
+    more
+        Others.
+
+    Returns
+    -------
+    Book
+        The match.
+    """
+SPHINX = """Find a
+    book.
+
+    :param str title: What it is
+        called: in full.
+    :type title: str
+    :param more: Others.
+    :returns: The match.
+    :raises KeyError: Never.
+    """
+
+
+@pytest.mark.parametrize("text", [GOOGLE, NUMPY, SPHINX])
+def test_every_style_reads_the_same(text):
+    found = read_docstring(text)
+    assert found.body == "Find a book."
+    assert found.named == {"title": "What it is called: in full.", "more": "Others."}
+    assert (found.returns, found.dropped) == ("The match.", [])
+
+
+def test_prose_is_unwrapped_and_lists_and_code_keep_their_lines():
+    text = """One
+    paragraph, with :class:`Book`.
+
+    Choose:
+    - the first, which
+      wraps
+      - inner
+    1. numbered
+
+        indented(code)
+        more(code)
+
+    ```python
+    @tool
+    Args:
+    ```
+    >>> find()
+    3
+
+    Note: this is a sentence.
+    """
+    assert read_docstring(text).body.split("\n") == [
+        "One paragraph, with :class:`Book`.",
+        "Choose:",
+        "- the first, which wraps",
+        "  - inner",
+        "1. numbered",
+        "    indented(code)",
+        "    more(code)",
+        *("```python", "@tool", "Args:", "```"),
+        *(">>> find()", "3"),
+        "Note: this is a sentence.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "dropped"),
+    [
+        ("Do.\n\nNote:\n    Careful.", "Note:"),
+        ("Do.\n\nNotes\n-----\nCareful.", "Notes"),
+        ("Do.\n\nArgs:\n    a: A.\n\nBe careful.", "Be careful."),
+        ("Do.\n\n:param a: A.\n\nBe careful.", "Be careful."),
+        ("Do.\n\nParameters\n----------\na : int\n    A.\n\nBe careful.", "Be careful."),
+        ("Do.\n\nArgs:\n    no colon here", "Args:"),
+        ("Do.\n\n@author someone", "@author someone"),
+    ],
+)
+def test_text_that_is_published_nowhere_is_noticed(text, dropped):
+    found = read_docstring(text)
+    assert (found.body, found.dropped) == ("Do.", [dropped])
+
+
+def test_length_is_in_utf_16_units():
+    assert text_length("é🎬") == 3

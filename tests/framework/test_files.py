@@ -1,0 +1,65 @@
+import os
+
+import pytest
+
+from automovie_mcp import Refusal, Workspace
+from automovie_mcp.framework.files import replacing, write_atomic
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs symlinks and POSIX permissions")
+
+
+def test_a_failed_write_leaves_the_old_file_and_no_draft(tmp_path):
+    path = tmp_path / "new folder" / "é.json"
+    write_atomic(path, "old\n")
+    with pytest.raises(KeyError), replacing(path) as draft:
+        draft.write_bytes(b"half")
+        raise KeyError
+    with pytest.raises(FileExistsError):
+        write_atomic(path, "new", overwrite=False)
+    assert [file.read_bytes() for file in path.parent.iterdir()] == [b"old\n"]
+
+
+@posix
+def test_permissions_are_private_from_the_start_or_else_kept(tmp_path):
+    path = tmp_path / "token"
+    with replacing(path, private=True) as draft:
+        assert draft.stat().st_mode & 0o777 == 0o600
+    write_atomic(path, "again")
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    root = tmp_path / "work"
+    (root / "sets").mkdir(parents=True)
+    (root / "out").symlink_to(tmp_path)
+    (root / "dangling").symlink_to(tmp_path / "absent")
+    (root / "loop").symlink_to(root / "loop")
+    (root / "alias").symlink_to(root / "sets")
+    return Workspace(root)
+
+
+@posix
+@pytest.mark.parametrize(
+    "path",
+    [
+        *("../a", "sets/../../a", "..\\a", "../work-too/a", "/a", "C:\\a", "~/a"),
+        *("out/a", "dangling", "loop/a", "loop/../out/a", "a\0b", "\udcff", "a" * 300),
+    ],
+)
+def test_a_path_cannot_leave_the_workspace(workspace, path):
+    with pytest.raises(Refusal) as raised:
+        workspace.resolve(path)
+    assert raised.value.code == "path_outside_workspace"
+
+
+@posix
+def test_paths_inside_are_given_back_relative(workspace):
+    for path in (
+        "sets/é 1.json",
+        "alias/é 1.json",
+        "sets\\é 1.json",
+        workspace.root / "sets/é 1.json",
+    ):
+        assert workspace.relative(path) == "sets/é 1.json"
+    assert workspace.relative("a:b.png") == "a:b.png"

@@ -1,0 +1,68 @@
+import threading
+import time
+
+import pytest
+
+from automovie_mcp import JobReport, Jobs, Refusal
+
+
+def until_cancelled(context):
+    while True:
+        context.raise_if_cancelled()
+        time.sleep(0.001)
+
+
+def test_a_job_reports_progress_and_then_its_result(giving):
+    reported, go = threading.Event(), threading.Event()
+
+    def work(context):
+        context.progress(1, 2, "half")
+        reported.set()
+        go.wait()
+        return {"path": "a.png"}
+
+    job = Jobs().start("capture", work)
+    reported.wait()
+    assert job.report() == JobReport(job.id, "capture", "running", 1, 2, "half")
+    go.set()
+    job.wait()
+    sent = giving(JobReport, job.report()).call()
+    assert (sent["status"], sent["result"]) == ("completed", {"path": "a.png"})
+
+
+@pytest.mark.parametrize(
+    ("error", "code"),
+    [(Refusal("full", "Full."), "full"), (SystemExit("secret"), "internal_error")],
+)
+def test_a_failed_job_has_a_refusal(error, code):
+    def work(context):
+        raise error
+
+    job = Jobs().start("export", work)
+    job.wait()
+    assert (job.status, job.report().error["code"]) == ("failed", code)
+    assert "secret" not in str(job.report())
+
+
+def test_running_and_waiting_jobs_can_be_cancelled_and_are_bounded():
+    ran = []
+    with Jobs(keep=2, workers=1) as jobs:
+        running, waiting = jobs.start("a", until_cancelled), jobs.start("b", ran.append)
+        with pytest.raises(Refusal, match="2 jobs are running"):
+            jobs.start("c", ran.append)
+        assert jobs.cancel(waiting.id).status == "cancelled"
+    assert running.wait(30)
+    assert (running.status, ran) == ("cancelled", [])
+
+
+def test_only_the_newest_ended_jobs_are_kept_and_a_running_one_always_is():
+    with Jobs(keep=3) as jobs:
+        running = jobs.start("long", until_cancelled)
+        ended = []
+        for _ in range(6):
+            ended.append(jobs.start("short", lambda context: None))
+            ended[-1].wait()
+        assert jobs.all() == [running, *ended[-3:]]
+        assert jobs.cancel(ended[-1].id).status == "completed"
+        with pytest.raises(Refusal, match="Unknown job"):
+            jobs.get(ended[0].id)

@@ -1,0 +1,140 @@
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+from textwrap import dedent, indent
+
+import pytest
+
+from automovie_mcp import LintError, Toolbox, lint
+from automovie_mcp.framework.lint.manual import manual
+from automovie_mcp.framework.lint.rules import RULES
+
+ROOT = Path(__file__).parents[2]
+HEAD = """\
+import dataclasses, socket, typing
+from typing import Any
+from automovie_mcp import Guides, Image, controller, tool
+class Pair(typing.NamedTuple):
+    a: int
+@dataclasses.dataclass
+class Deep:
+    at: list[tuple[int, int]]
+@dataclasses.dataclass
+class Twins:
+    a_b: int
+    aB: int
+"""
+
+
+def method(signature="(self) -> None", doc="Run.", body="print()", decorator="tool", name="run"):
+    return f"@{decorator}\ndef {name}{signature}:\n    {doc!r}\n    {body}\n"
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(methods=None, doc="Call run.", options=""):
+        body = indent(f"{doc!r}\n{methods or method()}", "    ")
+        path = tmp_path / "server.py"
+        path.write_text(f"{HEAD}@controller({options})\nclass S:\n{body}", encoding="utf-8")
+        return runpy.run_path(str(path))["S"]
+
+    return load
+
+
+A = "Run.\n\nArgs:\n    a: A."
+CASES = [
+    ("instructions-missing", {"doc": ""}),
+    ("instructions-lead-too-long", {"doc": "run " + "x" * 507 + "🎬"}),
+    ("instructions-lead-no-tool", {"doc": "running\n\n" + "x" * 512 + " run"}),
+    ("instructions-no-tool", {"doc": "A runner."}),
+    ("instructions-too-long", {"doc": "run\n\n" + "x" * 2045}),
+    ("description-missing", {"methods": method(doc="")}),
+    ("description-too-long", {"methods": method(doc="x" * 1024)}),
+    *(
+        ("return-not-object", {"methods": method(f"(self){returns}")})
+        for returns in [
+            "",
+            "->int",
+            "->list[int]",
+            "->Twins|None",
+            "->Twins|dict",
+            "->Any",
+            "->Image",
+        ]
+    ),
+    *(
+        ("tuple-on-surface", {"methods": method(signature, A if "a:" in signature else "Run.")})
+        for signature in ["(self, a: Deep)->None", "(self, a: Pair)->None", "(self)->Deep"]
+    ),
+    *(
+        ("untyped-parameter", {"methods": method(f"(self, {parameter}) -> None", A)})
+        for parameter in ["a", "a: Any", "a: Any | None = None", "*a: int", "**a"]
+    ),
+    *(
+        ("type-unsupported", {"methods": method(f"(self, a: {hint}) -> None", A)})
+        for hint in ["'Nowhere'", "socket.socket", "typing.Callable[[], int]", "Image"]
+    ),
+    ("name-clash", {"methods": method("(self) -> Twins"), "options": "camel_case=True"}),
+    ("tool-name-invalid", {"methods": method(decorator="tool(name='run.it')"), "doc": "run.it"}),
+    ("tool-name-invalid", {"methods": method() + method(name="b", decorator="tool(name='run')")}),
+    ("tool-name-too-long", {"options": f"name={'n' * 57!r}"}),
+    ("guide-missing", {"methods": method(decorator="tool(guides='G')")}),
+    ("parameter-undocumented", {"methods": method("(self, a: int) -> None")}),
+    ("parameter-unknown", {"methods": method(doc=A)}),
+    ("docstring-text-dropped", {"methods": method(doc="Run.\n\nNote:\n    Slow.")}),
+    ("schema-too-large", {"methods": method("(self, a: int) -> None", A + "x" * 5000)}),
+    ("tool-not-taught", {"options": "strict_lint=True"}),
+    *(
+        (
+            "method-not-delegating",
+            {"methods": method(body=body), "options": "strict_lint=True, taught_by=__file__"},
+        )
+        for body in ["print(); print()", "print(1 if self else 2)", "self.a = 1"]
+    ),
+]
+
+
+@pytest.mark.parametrize(("code", "source"), CASES)
+def test_a_fault_gets_its_own_finding_and_no_other(load, code, source):
+    (found,) = lint(load(**source))
+    assert found.code == code
+    assert found.path.endswith("server.py")
+    line = Path(found.path).read_text(encoding="utf-8").split("\n")[found.line - 1]
+    assert line.strip().startswith("class S" if code.startswith("instructions") else "def ")
+
+
+def test_every_rule_has_a_case():
+    assert {code for code, _ in CASES} == {rule.code for rule in RULES}
+
+
+def test_the_limits_themselves_are_allowed_and_measured_unwrapped(load):
+    wrapped = "x" * 511 + "\n" + "y" * 511
+    assert lint(load(method(doc=wrapped), "run " + "x" * 508 + "\n\n" + "y" * 1535)) == []
+    assert "1024 characters" in lint(load(method(doc=wrapped + "y")))[0].message
+
+
+def test_a_server_with_errors_refuses_to_start_with_all_of_them(load):
+    cls = load(method("(self, a, b: tuple[int]) -> int", ""), doc="")
+    with pytest.raises(LintError) as raised:
+        Toolbox(cls())
+    assert raised.value.diagnostics == lint(cls)
+    assert str(raised.value).count("server.py:") == len(lint(cls)) == 6
+
+
+def test_a_lint_and_a_call_load_nothing_heavy():
+    script = """
+        import sys
+        import automovie_mcp
+        assert "pydantic" not in sys.modules
+        class S:
+            "Call run."
+            def run(self) -> None: "Run."
+        assert automovie_mcp.lint(S) == [] and automovie_mcp.Client(S()).call("run") == {}
+        assert not {"mcp", "numpy", "jsonschema", "asyncio"} & sys.modules.keys()
+    """
+    subprocess.run([sys.executable, "-c", dedent(script)], check=True)
+
+
+def test_the_manual_is_current():
+    assert (ROOT / "docs/lint.md").read_text(encoding="utf-8") == manual() + "\n"
