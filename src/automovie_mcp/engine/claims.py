@@ -5,7 +5,7 @@ from typing import Protocol
 
 from automovie_mcp.engine import codes, values
 from automovie_mcp.engine.errors import EngineError
-from automovie_mcp.engine.performer import Helpful
+from automovie_mcp.engine.helpful import Helpful
 from automovie_mcp.engine.record import Claim, Event, Measure, Record, Waiver
 from automovie_mcp.engine.source import here
 

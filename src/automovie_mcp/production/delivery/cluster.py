@@ -43,7 +43,8 @@ def record_remotely(
         job = _Job(reel, takes, shots[0].width, shots[0].height)
         return client.submit(_record, job, blobs, key=f"automovie-reel-{reel.key}")
 
-    waiting, running = list(reversed(reels)), {}
+    waiting = list(reversed(reels))
+    running: dict[Any, Reel] = {}
     with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
         staffed = time.monotonic()
         while waiting or running:

@@ -19,6 +19,7 @@ from automovie_mcp.production.measure.staging import Staging
 _SPOKES = np.concatenate([np.zeros((1, 3)), np.eye(3), -np.eye(3)]) / 4
 _MOST_PARTS = 8
 _SHOULDERS = 0.14  # the least room between two figures' centres, as a share of their height
+_FLATTEN = np.array([1, 0.25, 1], np.float32)  # so that a child still collides with an adult
 _ROOM = 1.0  # m: an open mesh whose walls are further off than this is a room, not a solid
 _CONTACT_VERBS = frozenset({"attach", "sit", "pick_up", "put_down", "carry"})
 
@@ -73,8 +74,7 @@ def _crowded(staging: Staging) -> Iterator[tuple[Node, Node, int, str]]:
     low, high = trunks.min(axis=1) - room[:, None], trunks.max(axis=1) + room[:, None]
     for number, node in enumerate(figures):
         others = np.flatnonzero(overlaps(low[number], high[number], low[:number], high[:number]))
-        # Height counts for less, so that a child still collides with an adult.
-        gaps = affine.length((trunks[others] - trunks[number]) * np.float32([1, 0.25, 1]))
+        gaps = affine.length((trunks[others] - trunks[number]) * _FLATTEN)
         close = gaps.min(axis=1) < (room[others] + room[number]) / 2
         for other, gap in zip(others[close], gaps[close], strict=True):
             fact = f"passes through {figures[other].id} (their centres are {gap.min():.2f} m apart)"

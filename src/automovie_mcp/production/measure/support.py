@@ -53,17 +53,17 @@ class _Moment:
     def floating(self) -> Iterator[tuple[Node, Diagnostic]]:
         floor = 0.0 if self._staging.has_ground else self._low[:, 1].min(initial=np.inf)
         held = self._low[:, 1] <= floor + _SLACK
-        for number in np.flatnonzero(~held):
+        for number in np.flatnonzero(~held).tolist():
             held[number] = self._carried(self._nodes[number])
         # Support spreads from the ground through everything that touches.
-        touching = {int(number): self._neighbours(number) for number in np.flatnonzero(~held)}
+        touching = {number: self._neighbours(number) for number in np.flatnonzero(~held).tolist()}
         reached = [number for number, others in touching.items() if held[others].any()]
         while reached:
             number = reached.pop()
             if not held[number]:
                 held[number] = True
                 reached += touching[number]
-        for number in np.flatnonzero(~held):
+        for number in np.flatnonzero(~held).tolist():
             node = self._nodes[number]
             gap, below = self._drop(number, floor)
             if gap > _SLACK:

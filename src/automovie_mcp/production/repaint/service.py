@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from automovie_mcp.framework.context import Context
@@ -128,7 +128,6 @@ class Repainter:
 
 def _receipt(rendition: Rendition) -> Receipt:
     order = rendition.order
-    made = order.source, order.model, order.settings
-    asked = order.prompt, order.seed, order.strength, order.references
-    output = order.width, order.height, len(rendition.frames), rendition.fingerprint
-    return Receipt(order.id, f"{rendition.folder}/{RECEIPT}", *made, *asked, *output)
+    asked = {key: value for key, value in asdict(order).items() if key not in ("shot", "fps")}
+    path, count = f"{rendition.folder}/{RECEIPT}", len(rendition.frames)
+    return Receipt(order.id, path, frames=count, digest=rendition.fingerprint, **asked)
