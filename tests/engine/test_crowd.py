@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from automovie_mcp.engine import figure, grid, line, ring, rotations, scatter
+from automovie_mcp.engine.crowd import LEADERS
 
 
 @pytest.fixture(scope="module")
@@ -68,6 +69,18 @@ def test_each_member_turns_to_face_a_target_wherever_it_goes(built, people, crat
         assert_allclose(
             rotations.shortest(np.array([first - slot.turn, last - wanted])), 0, atol=0.1
         )
+
+
+def test_however_members_differ_their_leaders_are_few(built, gate):
+    def staging(stage):
+        crowd = stage.crowd("c", gate, scatter(400, 60, 60, spin=180))
+        for second, point in enumerate([(0, 0, 0), (9, 0, 9), (-9, 0, 0)]):
+            crowd.turn_to(point, start=second, end=second + 1)
+        assert len(set(crowd._rehearsed())) <= LEADERS
+
+    for node in members(built(staging)):
+        wanted = rotations.heading(np.subtract((-9, 0, 0), node.root[-1, :, 3]))
+        assert abs(rotations.shortest(rotations.heading(node.root[-1, :, 2]) - wanted)) < 0.1
 
 
 def test_members_perform_out_of_step_and_a_fault_is_told_once(built, gate):

@@ -214,6 +214,15 @@ def test_nothing_outside_the_production_is_read(folder, refused):
     assert "colours are left out" in model.faults[0].message
 
 
+def test_a_text_stl_may_hold_several_solids(folder):
+    corners = "".join(f"vertex {x} {y} {z}\r" for x, y, z in TRIANGLE)
+    facet = f"facet normal 0 0 0\router loop\r{corners}endloop\rendfacet\r"
+    (folder / "assets/m.stl").write_bytes(
+        f"solid a\r{facet}endsolid\rsolid b\r{facet}endsolid".encode()
+    )
+    assert load_model("m", "assets/m.stl").compiled.parts == ("a", "b")
+
+
 def test_a_binary_stl_may_begin_like_a_text_one(folder):
     facet = bytes(12) + TRIANGLE.tobytes() + bytes(2)
     (folder / "assets/m.stl").write_bytes(

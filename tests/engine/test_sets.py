@@ -55,6 +55,10 @@ def test_a_mistake_gives_its_line(refused, old, new, line, word):
     assert caught.value.source.path == "sets/yard.json"
 
 
+def test_ids_may_be_in_any_script():
+    assert Placement("द्वार", "cafe\u0301").model == "caf\u00e9"
+
+
 def test_a_set_in_another_encoding_says_so(tmp_path, refused):
     (tmp_path / "yard.json").write_text(TEXT, "utf-16")
     with refused("set-invalid", "save it as UTF-8"):

@@ -257,7 +257,9 @@ class Camera(Performer):
             path = track(clock)
             padded = np.pad(path - path[0], ((reach, reach), (0, 0)), "reflect", reflect_type="odd")
             even = (np.convolve(axis, weights / weights.sum(), "valid") for axis in padded.T)
-            return np.stack([np.interp(times, clock, axis) for axis in even], axis=-1) + path[:1]
+            return np.stack(
+                [np.interp(times, clock, a) + b for a, b in zip(even, path[0], strict=True)], -1
+            )
 
         return steady if spot.actor is not None else track
 

@@ -27,10 +27,10 @@ if TYPE_CHECKING:
     from automovie_mcp.engine.stage import Stage
 
 PHASES = 6
-LEADERS = 48
-"""Phases are given up to stay near this many leaders."""
-HEADING_STEP = 15
-"""Members whose headings round to the same multiple of this may share a leader."""
+LEADERS = 72
+"""Phases, and then exact headings, are given up to stay within this many."""
+HEADING_STEPS = (15, 30, 60, 120, 720)
+"""Members whose headings round to the same multiple of one of these may share a leader."""
 
 _ALONE = ("attach", "release", "reach", "pick_up", "put_down", "carry", "keyframes", "rotate_to")
 _TRAVEL = ("walk_to", "run_to", "move_to")
@@ -166,17 +166,19 @@ class Crowd(Helpful):
             orders = sorted(self._orders, key=lambda order: order.start)
             steering = [order for order in orders if order.steers]
             headings = np.array([self._turns, *(self._headings(order) for order in steering)])
+            models = [member.model for member in self.members]
             # With nothing to steer by, one leader can serve every heading.
-            centres = headings[:, :1]
-            steps = np.rint(rotations.shortest(headings - centres) / HEADING_STEP) * bool(steering)
-            rounded = centres + steps * HEADING_STEP
+            for step in HEADING_STEPS[0 if steering else -1 :]:
+                offsets = np.rint(rotations.shortest(headings - headings[:, :1]) / step) * step
+                rounded = headings[:, :1] + rotations.shortest(offsets)
+                kinds = list(zip(models, map(tuple, rounded.T.tolist()), strict=True))
+                if len(set(kinds)) <= LEADERS:
+                    break
             self._spare = Channel(self.stage.memory, rotations.shortest(headings - rounded)[0])
             for order, spare in zip(steering, (headings - rounded)[1:], strict=True):
                 end = order.end if order.verb == "turn_to" else min(order.end, order.start + 0.6)
                 self._spare.glide(order.start, end, "smooth", rotations.shortest(spare))
 
-            models = [member.model for member in self.members]
-            kinds = list(zip(models, map(tuple, rounded.T.tolist()), strict=True))
             phases = max(1, min(PHASES, LEADERS // len(set(kinds)))) if orders else 1
             keys = list(zip(kinds, _dealt(len(kinds), phases, seed=2), strict=True))
             made = {

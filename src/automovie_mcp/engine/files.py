@@ -1,5 +1,6 @@
 """Finding a production's files, which must lie inside it."""
 
+import sys
 from pathlib import Path
 
 from automovie_mcp.engine import codes, limits
@@ -26,6 +27,8 @@ def find(root: Path, path: object, any_case: bool = False) -> tuple[Path, str]:
         )
     name = file.relative_to(root).as_posix()
     if not file.is_file():
+        # The compiler learns a shot's inputs from what it opens, and this file may yet appear.
+        sys.audit("open", str(file), "rb", 0)
         folder = file.parent if file.parent.is_dir() and file.parent != root else root / "assets"
         near = sorted(f.relative_to(root).as_posix() for f in folder.glob("*") if f.is_file())
         raise EngineError(f"There is no file {name}. {choices(name, near)}", codes.MISSING)

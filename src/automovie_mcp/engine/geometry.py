@@ -87,12 +87,14 @@ def shaded(
     if smooth:
         sums = [np.bincount(corners, np.repeat(axis, 3), len(vertices)) for axis in faces.T]
         return pack(vertices, np.stack(sums, axis=-1) * 1e6, triangles, uvs, colors)
-    return pack(
-        vertices[corners],
-        np.repeat(faces * 1e6, 3, axis=0),
-        np.arange(len(corners)).reshape(-1, 3),
-        None if uvs is None else uvs[corners],
-        None if colors is None else colors[corners],
+    # Rounded first and copied to each corner after, which takes a third of the memory.
+    shared = pack(vertices, faces * 1e6, triangles, uvs, colors)
+    return Mesh(
+        shared.vertices[corners],
+        np.repeat(shared.normals, 3, axis=0),
+        np.arange(len(corners), dtype=np.int32).reshape(-1, 3),
+        None if shared.uvs is None else shared.uvs[corners],
+        None if shared.colors is None else shared.colors[corners],
     )
 
 

@@ -34,7 +34,7 @@ class Model:
         backdrop: bool = False,
         actor: "type[Actor] | None" = None,
     ) -> None:
-        self.id = values.name(id, "A model's id")
+        self.id = values.model_id(id)
         self.source = here()
         self.figure, self.backdrop, self.actor = figure, backdrop, actor
         self.faults: tuple[Fault, ...] = ()

@@ -75,7 +75,8 @@ class Performer(Helpful):
                     codes.CONFLICT,
                     f"{self.id}.{_span(action)} and {_span(other)} (line {other.source.line}) both "
                     f"drive its {use.partition(':')[0]} for "
-                    f"{min(action.end, other.end) - action.start:.3g} s; end one before the other starts.",
+                    f"{min(action.end, other.end) - action.start:.3g} s; "
+                    "end one before the other starts.",
                     action.source,
                 )
             holders |= {u: action for u in uses if u not in holders or holders[u].end <= action.end}

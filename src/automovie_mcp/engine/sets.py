@@ -37,7 +37,7 @@ class Placement:
 
     def __post_init__(self) -> None:
         node_id(self.id)
-        values.name(self.model, "model")
+        object.__setattr__(self, "model", values.model_id(self.model))
         object.__setattr__(self, "at", values.vector(self.at, "at"))
         object.__setattr__(self, "turn", values.number(self.turn, "turn"))
         object.__setattr__(self, "scale", values.positive(self.scale, "scale"))
@@ -97,7 +97,9 @@ def parse_set(text: str, path: str = "the set") -> SetDocument:
     if not isinstance(data, _Object):
         raise _invalid(path, 1, f'a set is one object: {{"version": {VERSION}, "nodes": [...]}}.')
     if (version := data.get("version", VERSION)) != VERSION:
-        message = f"its version is {values.shown(version)}, and this release reads {VERSION}."
+        message = (
+            f"its version is {values.shown(version)}; this release reads the number {VERSION}."
+        )
         raise _invalid(path, data.line, f"{message} Correct it, or upgrade automovie-mcp.")
     _only(data, ["version", "nodes", "marks"], path, "the set")
     nodes, marks = _entries(data, "nodes", Placement, path), _entries(data, "marks", Mark, path)

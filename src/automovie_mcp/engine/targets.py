@@ -96,4 +96,6 @@ def resolve(stage: "Stage", target: object) -> Spot:
         raise EngineError(
             f"{target.id} is a model, which has no place; use the node that stage.add returned."
         )
+    if target is stage.camera:
+        raise EngineError("The camera is no target; use the point stage.camera.position_at(time).")
     return Spot(None, point=values.vector(target, "A point"))

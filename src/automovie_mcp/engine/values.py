@@ -1,7 +1,7 @@
 """Checks of the numbers and names that an author types. None of it needs numpy."""
 
 import math
-import re
+import unicodedata
 from numbers import Real
 from typing import Any
 
@@ -9,8 +9,6 @@ from automovie_mcp.engine import codes, limits
 from automovie_mcp.engine.errors import EngineError
 
 Vec3 = tuple[float, float, float]
-
-_ID = re.compile(r"\w[\w-]{0,63}")
 
 
 def shown(value: object) -> str:
@@ -21,8 +19,11 @@ def shown(value: object) -> str:
 def number(value: object, what: str, low: float = -1e9, high: float = 1e9) -> float:
     if isinstance(value, bool) or not isinstance(value, Real):
         raise EngineError(f"{what} must be a number, not {shown(value)}.", codes.RANGE)
-    result = float(value) if value < 1e300 and -value < 1e300 else math.nan
-    if math.isnan(result):
+    try:
+        result = float(value)
+    except OverflowError:
+        result = math.inf
+    if not math.isfinite(result):
         raise EngineError(f"{what} must be a finite number, not {shown(value)}.", codes.RANGE)
     if not low <= result <= high:
         bound = f"at least {low:g}" if result < low else f"at most {high:g}"
@@ -81,12 +82,19 @@ def field_of_view(value: object) -> float:
     return number(value, "fov", 1, 150)
 
 
+def model_id(value: object) -> str:
+    """A set's file and a module may spell an accented letter differently; these are one id."""
+    return unicodedata.normalize("NFC", name(value, "A model's id"))
+
+
 def name(value: object, what: str) -> str:
     """An id. It has no dot, because `node.part` names a part, and is safe as a file's name."""
-    if not isinstance(value, str) or not _ID.fullmatch(value):
+    text = value if isinstance(value, str) else ""
+    # Python's own rule for names admits every script, with its combining marks.
+    if not (0 < len(text) <= 64 and text[0] != "-" and f"_{text}".replace("-", "_").isidentifier()):
         raise EngineError(
             f"{what} must be 1 to 64 letters, digits, '_' or '-', such as 'old-gate', "
             f"not {shown(value)}.",
             codes.RANGE,
         )
-    return value
+    return text

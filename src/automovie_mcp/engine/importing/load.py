@@ -64,12 +64,8 @@ def load_model(
 
     angles = -90 * (up == "z"), values.number(turn, "turn"), 0
     upright = rotations.transform((0, 0, 0), angles)
-    ends = [
-        end(affine.turn(upright, patch.vertices[np.unique(patch.triangles)]), axis=0)
-        for item in items
-        for patch in item.patches
-        for end in (np.min, np.max)
-    ]
+    turned = (affine.turn(upright, patch.vertices) for item in items for patch in item.patches)
+    ends = [end for points in turned for end in (points.min(axis=0), points.max(axis=0))]
     low, high = np.min(ends, axis=0), np.max(ends, axis=0)
     if height is not None:
         if high[1] - low[1] <= 1e-9 * (high - low).max():
@@ -135,17 +131,23 @@ def _read(reading: Reading) -> list[Item]:
 
 
 def _keep(reading: Reading, item: Item, patch: Patch) -> bool:
-    if not np.isfinite(patch.vertices[patch.triangles]).all():
-        raise reading.refuse(
-            f"has a vertex in {item.name!r} that is not a finite number; repair it"
-        )
+    """Drop the triangles with no area, and then, as bounds count them, the vertices not used."""
     for table in patch.normals, patch.uvs, patch.colors:
         if table is not None and len(table) != len(patch.vertices):
             raise ValueError(f"{item.name} has attributes of different lengths")
-    patch.vertices = np.nan_to_num(patch.vertices, posinf=0, neginf=0)
     areas = geometry.face_normals(patch.vertices, patch.triangles)
-    patch.triangles = patch.triangles[areas.any(axis=1)]
-    return bool(len(patch.triangles))
+    if not np.isfinite(areas).all():
+        cause = f"has a vertex in {item.name!r} that is not a finite number"
+        raise reading.refuse(f"{cause}; repair it")
+    triangles = patch.triangles[areas.any(axis=1)]
+    used = np.zeros(len(patch.vertices), bool)
+    used[triangles] = True
+    patch.vertices, patch.triangles = patch.vertices[used], (np.cumsum(used) - 1)[triangles]
+    patch.normals, patch.uvs, patch.colors = (
+        None if table is None else np.nan_to_num(table[used], copy=False, posinf=0, neginf=0)
+        for table in (patch.normals, patch.uvs, patch.colors)
+    )
+    return bool(len(triangles))
 
 
 def _surface(
@@ -155,18 +157,13 @@ def _surface(
     material = patch.material or Material(colors.linear(plain), two_sided=True)
     if patch.uvs is None:
         material = replace(material, texture=None)
-    # Bounds are taken over every vertex, so those that no triangle uses must go.
-    used, triangles = np.unique(patch.triangles, return_inverse=True)
-    triangles = triangles.reshape(-1, 3)
-    vertices = affine.apply(fit, patch.vertices[used]) - origin
-    normals, uvs, painted = (
-        None if table is None else np.nan_to_num(table[used], posinf=0, neginf=0)
-        for table in (patch.normals, None if material.texture is None else patch.uvs, patch.colors)
-    )
-    if normals is None or not normals.any(axis=1).all():
-        return geometry.shaded(vertices, triangles, uvs=uvs, colors=painted), material
-    normals = affine.turn(rotations.rigid(fit), affine.unit(normals))
-    return geometry.pack(vertices, normals, triangles, uvs, painted), material
+    vertices = affine.apply(fit, patch.vertices)
+    vertices -= origin
+    uvs = None if material.texture is None else patch.uvs
+    if patch.normals is None or not patch.normals.any(axis=1).all():
+        return geometry.shaded(vertices, patch.triangles, uvs=uvs, colors=patch.colors), material
+    normals = affine.turn(rotations.rigid(fit), patch.normals)
+    return geometry.pack(vertices, normals, patch.triangles, uvs, patch.colors), material
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -3,6 +3,7 @@
 import io
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from automovie_mcp.engine import colors, outlines
 from automovie_mcp.engine.compiled import Material
 from automovie_mcp.engine.errors import EngineError
-from automovie_mcp.engine.importing.scene import Item, Patch, Reading, material_from
+from automovie_mcp.engine.importing.scene import Item, Patch, Reading, material_from, text_of
 
 _MAP_OPTIONS = re.compile(r"(-[a-z]+(\s+(on|off|[-+]?[\d.]+)(?=\s))+\s+)*")
 
@@ -51,11 +52,10 @@ def read(reading: Reading, data: bytes) -> list[Item]:
         cause = "only points or lines, and no faces" if tables["v"] else "no vertices in UTF-8 text"
         raise reading.refuse(f"has {cause}; export it again as a mesh")
 
-    lines = [f"{key} {row}" for key, rows in tables.items() for row in rows]
     keys = [key for key, corners in faces.items() if corners]
-    for index, face in enumerate(keys):
-        lines += [f"o {index}", *(f"f {corners}" for corners in faces[face])]
-    loaded = load_obj(io.StringIO("\n".join(lines)), skip_materials=True, split_objects=True)
+    blocks = [f"\n{key} ".join(["", *tables.pop(key)]) for key in list(tables)]
+    blocks += ["\nf ".join([f"\no {index}", *faces.pop(key)]) for index, key in enumerate(keys)]
+    loaded = load_obj(io.StringIO("".join(blocks)), skip_materials=True, split_objects=True)
 
     items: dict[str, Item] = {}
     for index, (name, look, _) in enumerate(keys):
@@ -73,14 +73,11 @@ def read(reading: Reading, data: bytes) -> list[Item]:
     return list(items.values())
 
 
-def _statements(data: bytes) -> list[tuple[int, str, str]]:
-    """Each line's number, keyword and rest. Exporters write names in any encoding."""
-    text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace").read().replace("\\\n", " ")
-    found = []
-    for number, line in enumerate(text.split("\n"), 1):
+def _statements(data: bytes) -> Iterator[tuple[int, str, str]]:
+    """Each line's number, keyword and rest."""
+    for number, line in enumerate(text_of(data).replace("\\\n", " ").split("\n"), 1):
         if words := line.partition(" #")[0].split():
-            found.append((number, words[0].lower(), " ".join(words[1:])))
-    return found
+            yield number, words[0].lower(), " ".join(words[1:])
 
 
 def _form(face: str) -> int:

@@ -1,5 +1,6 @@
 """What every reader makes of a file, and the files beside it that a reader may open."""
 
+import io
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
@@ -32,6 +33,11 @@ class Item:
     parent: int | None = None
     origin: Floats = field(default_factory=lambda: np.zeros(3))
     patches: list[Patch] = field(default_factory=list)
+
+
+def text_of(data: bytes) -> str:
+    """Exporters write names and comments in any encoding; only the numbers must be right."""
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace").read()
 
 
 def material_from(

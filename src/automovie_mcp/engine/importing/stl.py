@@ -4,7 +4,7 @@ import io
 
 import numpy as np
 
-from automovie_mcp.engine.importing.scene import Item, Patch, Reading
+from automovie_mcp.engine.importing.scene import Item, Patch, Reading, text_of
 
 
 def read(reading: Reading, data: bytes) -> list[Item]:
@@ -20,7 +20,7 @@ def read(reading: Reading, data: bytes) -> list[Item]:
         solids = {"": load_stl_binary(io.BytesIO(data[:size]))} if count else {}
     else:
         reading.count(data.lower().count(b"endfacet"))
-        loaded = load_stl_ascii(io.BytesIO(data.decode("utf-8-sig", "replace").encode()))
+        loaded = load_stl_ascii(io.BytesIO(text_of(data).encode()))
         solids = loaded.get("geometry", {"": loaded})
     items = []
     for name, solid in solids.items():
