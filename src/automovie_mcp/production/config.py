@@ -14,6 +14,8 @@ from automovie_mcp.production.project import CONFIG, GUIDE
 FILM = "film"
 """The film's id, in every production."""
 
+_FORMAT_KEYS = ("title", "fps", "width", "height", "visual_delivery")
+
 
 @dataclass(frozen=True)
 class Cue:
@@ -97,8 +99,7 @@ class _Reader:
         self.mistakes: list[Diagnostic] = []
 
     def config(self, table: dict[str, Any]) -> Config:
-        keys = ["title", "fps", "width", "height", "visual_delivery", "sequence", "limits"]
-        top, default = self.table(table, keys, ""), Config()
+        top, default = self.table(table, [*_FORMAT_KEYS, "sequence", "limits"], ""), Config()
         fps = int(self.number(top, "fps", default.fps, 1, 120, step=1))
         width = int(self.number(top, "width", default.width, 16, 4096, step=2))
         height = int(self.number(top, "height", default.height, 16, 4096, step=2))
@@ -148,7 +149,7 @@ class _Reader:
         entry = {"shot": entry} if isinstance(entry, str) else entry
         if isinstance(entry, dict):
             self.line = self.find(f'"{entry.get("shot")}"', self.line)
-        table = self.table(entry, keys, place)
+        table = self.table(entry if isinstance(entry, dict) else {}, keys, place)
         if not (shot := self.text(table, "shot", "")):
             self.refuse("", f'Name {place} as "opening", or {{ shot = "opening", end = 2 }}.')
         times = {key: self.number(table, key, 0, 0, 86400) for key in keys[1:] if key in table}
@@ -165,6 +166,8 @@ class _Reader:
                 self.refuse(written, f"{key} is given twice; remove one.")
             elif key in keys:
                 table[key] = entry
+            elif place and key in _FORMAT_KEYS:
+                self.refuse(written, f"{key} belongs to the film; move it above the first [table].")
             else:
                 self.refuse(written, unknown(f"key in {place}" if place else "key", written, keys))
         return table

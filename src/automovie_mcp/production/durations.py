@@ -43,7 +43,8 @@ def _is_duration(match: re.Match[str], unit: str, count: float) -> bool:
     if unit in ("second", "minute") and count > 1 and match["gap"].isspace():
         # "Two second thoughts" and "her twenty second birthday" count or rank something else.
         return match["high"][0].isdigit() or before in (["a"], ["an"])
-    return not (unit == "second" and match["high"].lower() in _TENS.split() and before == ["the"])
+    ordinal = unit == "second" and match["high"].lower() in _TENS.split()  # "twenty-second"
+    return not ordinal or before in (["a"], ["an"])
 
 
 def _value(number: str) -> float:

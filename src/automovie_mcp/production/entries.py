@@ -80,6 +80,8 @@ class Entry:
     """Each model that a set asked for, and the module that gave it."""
     scene: str | None = None
     """The scene that the shot names, if that much could be read."""
+    content: str = ""
+    """A digest of all that its fingerprint covers but the scene."""
     spans: tuple[float, ...] = ()
     """The lengths of time that the shot carries."""
     edges: str = "null"
@@ -100,6 +102,8 @@ class Summary:
     """By shot: its findings that come of comparing it with the rest of the production."""
     outcomes: tuple[Outcome, ...]
     """One for each `source` and `design` criterion."""
+    modules: tuple[str, ...] = ()
+    """Those of `models/`."""
 
 
 _CLASSES = [Asset, Diagnostic, Duration, Entry, Outcome, Scene, Script, Shot, Summary]

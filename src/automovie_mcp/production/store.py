@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
 from automovie_mcp.framework.diagnostics import Diagnostic
-from automovie_mcp.framework.errors import Refusal, listing
+from automovie_mcp.framework.errors import Refusal, listing, shorten
 from automovie_mcp.production import inputs, shelf, timeline
 from automovie_mcp.production.codes import screenplay
 from automovie_mcp.production.config import Config
@@ -91,7 +91,11 @@ class Store:
         assets = self.summary(fresh=False).assets
         if asset_id not in assets:
             if fresh:
-                self.summary()
+                modules = filter(None, map(self._shelf.entry, self.summary().modules))
+                if found := tuple(
+                    f for entry in modules if not entry.built for f in entry.findings
+                ):
+                    raise self._failed(f'No model that built is named "{shorten(asset_id)}"', found)
             raise Refusal.unknown("asset-unknown", "asset", asset_id, assets, guide=GUIDE)
         asset = assets[asset_id]
         if fresh:

@@ -1,6 +1,5 @@
 """Runs a production's code, inside a worker, and turns what it made into data."""
 
-import traceback
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
@@ -11,16 +10,14 @@ from automovie_mcp.engine.build import build
 from automovie_mcp.engine.compiled import CompiledModel, Take
 from automovie_mcp.engine.errors import EngineError
 from automovie_mcp.engine.model import Model
-from automovie_mcp.engine.record import Contract, Fault, Record, Source
+from automovie_mcp.engine.record import Contract, Record
 from automovie_mcp.engine.sets import parse_set
 from automovie_mcp.engine.shots import Shot
-from automovie_mcp.framework.diagnostics import Diagnostic
-from automovie_mcp.framework.errors import shorten
 from automovie_mcp.production.codes import source as codes
-from automovie_mcp.production.codes.catalog import CODES
 from automovie_mcp.production.compiler import fingerprint
+from automovie_mcp.production.compiler.failures import failure, finding
 from automovie_mcp.production.compiler.jobs import Job, Result
-from automovie_mcp.production.compiler.limits import OutOfTime, limited
+from automovie_mcp.production.compiler.limits import limited
 from automovie_mcp.production.compiler.loader import Loader
 from automovie_mcp.production.entries import Asset
 from automovie_mcp.production.inputs import listing_key
@@ -45,7 +42,7 @@ class Building:
                 else:
                     result = self._described(_models_in(module.values()))
         except BaseException as error:
-            result, self.blobs = self._failed(error), {}
+            result, self.blobs = failure(error, self.job, self.loader), {}
         if result.failure or any(fault.severity == "warning" for fault in result.faults):
             # The cause may be a file that is missing, and looking for one leaves no trace.
             for folder in ("assets", "sets", "models"):
@@ -84,19 +81,16 @@ class Building:
             take=take,
             frames=built.take.frames,
             blobs=tuple(self.blobs),
-            faults=(*map(_finding, built.record.faults), *staged.faults),
+            faults=(*map(finding, built.record.faults), *staged.faults),
             content=staged.content | fingerprint.contents(built.take, take, built.record),
         )
 
     def _described(self, found: Iterable[Model]) -> Result:
         assets = []
         for model in found:
-            if not model.backdrop:
-                self._link(model.compiled)
-                faults, rigged = tuple(map(_finding, model.faults)), bool(model.joints)
-                assets.append(
-                    Asset(model.id, model.compiled.digest, rigged, model.source, {}, faults)
-                )
+            self._link(model.compiled)
+            faults, rigged = tuple(map(finding, model.faults)), bool(model.joints)
+            assets.append(Asset(model.id, model.compiled.digest, rigged, model.source, {}, faults))
         return Result(
             blobs=tuple(self.blobs),
             assets=tuple(assets),
@@ -115,45 +109,6 @@ class Building:
         name = codec.digest(data)
         self.blobs[name] = data
         return name
-
-    def _failed(self, error: BaseException) -> Result:
-        job, importing = self.job, self.loader.importing
-        lines = [
-            Source(path, line)
-            for frame, line in traceback.walk_tb(error.__traceback__)
-            if (path := self.loader.relative(frame.f_code.co_filename)) in self.loader.stamps
-            and path
-        ]
-        source = lines[-1] if lines else job.source
-        # What fails on import fails alike for every shot that imports it, and is told once.
-        subject = f"Importing {importing[-1]}" if importing else f"Building {job.name}"
-        if isinstance(error, EngineError):
-            source = error.source if error.source.path in self.loader.stamps else source
-            aside = f" ({subject}.)" if source.path != job.source.path and not importing else ""
-            return Result(_finding(Fault(error.code, error.message + aside, source)))
-        if isinstance(error, OutOfTime):
-            message = (
-                f"{subject} was still running after {job.seconds:g} s; end the loop, or raise "
-                "`seconds` under [limits] in automovie.toml."
-            )
-            # Where a loop happens to be stopped varies, so name the function that holds it.
-            frames = [f for f, _ in traceback.walk_tb(error.__traceback__)]
-            inner = [f for f in frames if self.loader.relative(f.f_code.co_filename) == source.path]
-            line = inner[-1].f_code.co_firstlineno if inner else source.line
-            failure = codes.FAILED.at(Source(source.path, line), message)
-            return Result(failure, stuck=importing[-1] if importing else None)
-        if isinstance(error, MemoryError):
-            message = (
-                f"{subject} needed over {job.memory_mb} MB of memory; build less, or raise "
-                "`memory_mb` under [limits] in automovie.toml."
-            )
-            return Result(codes.FAILED.at(source, message))
-        told = traceback.format_exception_only(error)[-1].replace(str(self.loader.root), ".")
-        caller = next((line for line in lines[::-1] if line.path != source.path), None)
-        route = f", called from {caller.path}:{caller.line}" if caller and not importing else ""
-        cause = shorten(" ".join(told.split()), 400).rstrip(".")
-        message = f"{subject} raised {cause}{route}. Fix this line, then compile again."
-        return Result(codes.FAILED.at(source, message), retry=isinstance(error, OSError))
 
 
 class _Library(Mapping[str, Model]):
@@ -189,10 +144,6 @@ def _models_in(values: Iterable[object], depth: int = 3) -> list[Model]:
         elif depth and isinstance(value, list | tuple | dict):
             found += _models_in(value.values() if isinstance(value, dict) else value, depth - 1)
     return list(dict.fromkeys(found))
-
-
-def _finding(fault: Fault) -> Diagnostic:
-    return CODES.get(fault.code, codes.FAILED).at(fault.source, fault.message)
 
 
 def _require_finite(take: Take, record: Record) -> None:

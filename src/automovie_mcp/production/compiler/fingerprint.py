@@ -12,9 +12,13 @@ if TYPE_CHECKING:
     from automovie_mcp.engine.compiled import Take
 
 
-def of_shot(take: str, record: Record, scene: Scene | None, config: Config) -> str:
+def of_build(take: str, record: Record, config: Config) -> str:
+    return digest(repr((take, declared(record), format_stamp(config))).encode())
+
+
+def of_shot(build: str, scene: Scene | None) -> str:
     """All that a review of the shot judges."""
-    return digest(repr((take, declared(record), scene_stamp(scene), format_stamp(config))).encode())
+    return digest(repr((build, scene_stamp(scene))).encode())
 
 
 def declared(record: Record) -> str:

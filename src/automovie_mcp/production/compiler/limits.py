@@ -14,8 +14,8 @@ class OutOfTime(BaseException):
 
 
 def deadline(seconds: float) -> float:
-    """By the wall clock, for a build that waits, or never comes back to the interpreter."""
-    return 2 * seconds + 3
+    """By the wall clock, for a build that waits, and where processor time is not counted."""
+    return 3 * seconds + 10
 
 
 @contextmanager
@@ -28,6 +28,9 @@ def limited(seconds: float, memory_mb: int) -> Iterator[None]:
             signal.signal(signal.SIGPROF, _out_of_time)
             signal.setitimer(signal.ITIMER_PROF, seconds)
             undo.callback(signal.setitimer, signal.ITIMER_PROF, 0)
+            # Unhandled, this one ends a build that swallows the first, or is stuck in C code.
+            signal.setitimer(signal.ITIMER_VIRTUAL, seconds + 1)
+            undo.callback(signal.setitimer, signal.ITIMER_VIRTUAL, 0)
         if sys.platform == "linux":
             import resource
 

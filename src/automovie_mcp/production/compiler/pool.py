@@ -15,7 +15,6 @@ from automovie_mcp.framework.errors import listing
 from automovie_mcp.production import entries
 from automovie_mcp.production.codes import source as codes
 from automovie_mcp.production.compiler.jobs import Job, Result, receive, send
-from automovie_mcp.production.compiler.limits import deadline
 
 FORKS = sys.platform == "linux"
 SEEDS = (1, 2)
@@ -77,7 +76,7 @@ class Pool:
         first, *others = self._idle
         result, blobs = self._ask(first, job)
         if result.stuck:
-            self._stuck[result.stuck] = Result(result.failure, retry=True)
+            self._stuck[result.stuck] = Result(result.failure, inputs=result.inputs)
         for seed in others if not result.failure else ():
             again, _ = self._ask(seed, replace(job, known=None))
             result = _compared(job, result, again)
@@ -100,7 +99,7 @@ class Pool:
         if chunks:
             return entries.loads(chunks[0]), chunks[1:]
         message = (
-            f"Building {job.name} gave no answer: it hung for {deadline(job.seconds):g} s, or its "
+            f"Building {job.name} gave no answer: it ran past {job.seconds:g} s, or its "
             "process was killed, perhaps for want of memory. Look for a loop that never ends, or "
             "build less."
         )

@@ -36,6 +36,7 @@ def summarise(sources: Sources, config: Config, built: dict[str, Entry]) -> Summ
         findings,
         {shot: tuple(found) for shot, found in shared.items()},
         _outcomes(findings, unbuilt),
+        tuple(sources.models),
     )
 
 

@@ -12,11 +12,11 @@ from automovie_mcp.production.codes import source as codes
 from automovie_mcp.production.compiler import contracts, fingerprint
 from automovie_mcp.production.compiler.jobs import Job, Result
 from automovie_mcp.production.compiler.pool import Pool
-from automovie_mcp.production.compiler.reach import Reach, reach, surveyed
+from automovie_mcp.production.compiler.reach import Reach, reach
 from automovie_mcp.production.compiler.sources import Sources
 from automovie_mcp.production.config import Config, Cue
 from automovie_mcp.production.entries import Entry, Shot, Stamps
-from automovie_mcp.production.screenplay import scene_id
+from automovie_mcp.production.screenplay import FOLDER, scene_id
 from automovie_mcp.production.store import Store
 
 if TYPE_CHECKING:
@@ -91,7 +91,8 @@ class Units:
         )
 
     def _reuse(self, job: Job) -> bool:
-        entry = self._shelf.entry(job.name)
+        stored = self._shelf.entry(job.name)
+        entry = stored and self._with_prose(stored)
         if (
             entry is None
             or (entry.source, entry.recipe) != (job.source, self._recipe(job))
@@ -100,15 +101,22 @@ class Units:
             or (entry.built and not all(map(self._shelf.has_blob, entry.blobs)))
         ):
             return False
-        if entry.built and entry.shot:
-            scene = self._sources.scenes.get(scene_id(entry.shot.contract.scene))
-            if keys.scene_stamp(scene) != keys.scene_stamp(entry.shot.scene):
-                return False
-            if scene != entry.shot.scene:  # It has moved in its file.
-                self._put(replace(entry, shot=replace(entry.shot, scene=scene)))
-                return True
+        if entry is not stored:
+            self._put(entry)
         self.entries[job.name] = entry
         return True
+
+    def _with_prose(self, entry: Entry) -> Entry | None:
+        """No build reads the prose, so an edit to it only needs a new fingerprint."""
+        scene = self._sources.scenes.get(entry.scene or "")
+        if not (entry.built and entry.shot) or scene == entry.shot.scene:
+            return entry
+        if not scene or (key := keys.scene_key(scene.id, scene.source.path)) not in entry.inputs:
+            return None
+        shot = replace(
+            entry.shot, scene=scene, fingerprint=fingerprint.of_shot(entry.content, scene)
+        )
+        return replace(entry, shot=shot, inputs=entry.inputs | {key: keys.scene_stamp(scene)})
 
     def _build(self, pool: Pool, jobs: list[Job]) -> None:
         for done, (job, result, blobs) in enumerate(pool.run(self._runnable(jobs)), 1):
@@ -120,14 +128,14 @@ class Units:
                 self._progress(job.name, done, len(jobs))
 
     def _runnable(self, jobs: list[Job]) -> Iterator[Job]:
+        assets = self._inputs.project.files("assets") if jobs else []
+        preload = ("trimesh",) * any(path.lower().endswith((".obj", ".stl")) for path in assets)
         for job in jobs:
             found = self._reached[job.name] = reach(self._inputs, job.source.path, job.shot)
             if not found.runnable:
                 self._finish(job, Result())
                 continue
             modules = tuple(path for path, stamp in found.inputs.items() if stamp)
-            named = (name for path in modules for name in surveyed(self._inputs, path).mentions)
-            preload = ("trimesh",) if "load_model" in named else ()
             known = tuple(self._sent)
             yield replace(job, owners=self._owners, imports=modules, preload=preload, known=known)
 
@@ -177,10 +185,11 @@ class Units:
             keys.scene_key(anchor, scene.source.path if scene else ""): keys.scene_stamp(scene),
         }
         if scene is None:  # Its finding lists the scenes that there are.
-            stamps |= {k: v for k, v in self._sources.stamps.items() if "script" in k}
+            stamps |= {k: v for k, v in self._sources.stamps.items() if _is_script(k)}
         entry = replace(entry, inputs=stamps, findings=tuple(findings), scene=anchor or None)
         if not (entry.built and record and result.take):
             return entry
+        content = fingerprint.of_build(result.take, record, config)
         shot = Shot(
             record.contract,
             config.fps,
@@ -188,13 +197,13 @@ class Units:
             config.height,
             result.frames,
             result.take,
-            fingerprint.of_shot(result.take, record, scene, config),
+            fingerprint.of_shot(content, scene),
             scene,
             assets=tuple(asset.id for asset in result.assets),
             sets=tuple(path for path in result.inputs if path.startswith("sets/")),
             outcomes=(),
         )
-        entry = replace(entry, shot=shot, spans=contracts.spans(record))
+        entry = replace(entry, shot=shot, content=content, spans=contracts.spans(record))
         try:
             measured = self._measure(shot, record)
         except Exception as error:
@@ -218,6 +227,10 @@ class Units:
     def _put(self, entry: Entry) -> None:
         self._shelf.put_document(shelf.entry_path(entry.name), entry)
         self.entries[entry.name] = entry
+
+
+def _is_script(key: str) -> bool:
+    return key.startswith(f"{FOLDER}/") or key == keys.listing_key(FOLDER, ".md")
 
 
 def _warm_up(pool: Pool) -> None:

@@ -1,0 +1,67 @@
+"""Why a build failed, told at the production's own line and without a traceback."""
+
+import ast
+import traceback
+from pathlib import Path
+
+from automovie_mcp.engine.errors import EngineError
+from automovie_mcp.engine.record import Fault, Source
+from automovie_mcp.framework.diagnostics import Diagnostic
+from automovie_mcp.framework.errors import shorten
+from automovie_mcp.production.codes.catalog import CODES
+from automovie_mcp.production.codes.source import FAILED
+from automovie_mcp.production.compiler.jobs import Job, Result
+from automovie_mcp.production.compiler.limits import OutOfTime
+from automovie_mcp.production.compiler.loader import Loader
+
+
+def finding(fault: Fault) -> Diagnostic:
+    return CODES.get(fault.code, FAILED).at(fault.source, fault.message)
+
+
+def failure(error: BaseException, job: Job, loader: Loader) -> Result:
+    lines = [
+        Source(path, line or 1)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if (path := loader.relative(frame.f_code.co_filename)) and path in loader.stamps
+    ]
+    source = lines[-1] if lines else job.source
+    # What fails on import fails alike for every shot that imports it, and so is told once.
+    importing = loader.importing[-1] if loader.importing else None
+    subject = f"Importing {importing}" if importing else f"Building {job.name}"
+    if isinstance(error, EngineError):
+        source = error.source if error.source.path in loader.stamps else source
+        in_helper = source.path != job.source.path and source.path.endswith(".py")
+        aside = f" ({subject}.)" if in_helper and not importing else ""
+        return Result(finding(Fault(error.code, error.message + aside, source)))
+    if isinstance(error, OutOfTime):
+        message = (
+            f"{subject} was still running after {job.seconds:g} s; end the loop, or raise "
+            "`seconds` under [limits] in automovie.toml."
+        )
+        return Result(FAILED.at(_loop(lines, loader.root) or source, message), stuck=importing)
+    if isinstance(error, MemoryError):
+        message = (
+            f"{subject} needed over {job.memory_mb} MB of memory; build less, or raise "
+            "`memory_mb` under [limits] in automovie.toml."
+        )
+        return Result(FAILED.at(source, message))
+    told = traceback.format_exception_only(error)[-1].replace(str(loader.root), ".")
+    caller = next((line for line in lines[::-1] if line.path != source.path), None)
+    route = f", called from {caller.path}:{caller.line}" if caller and not importing else ""
+    cause = shorten(" ".join(told.split()), 400).rstrip(".")
+    message = f"{subject} raised {cause}{route}. Fix this line, then compile again."
+    return Result(FAILED.at(source, message), retry=isinstance(error, OSError))
+
+
+def _loop(lines: list[Source], root: Path) -> Source | None:
+    """The loop to blame: the innermost `while`, else the outermost `for`."""
+    loops = [
+        (node, Source(line.path, node.lineno))
+        for line in dict.fromkeys(lines)
+        for node in ast.walk(ast.parse((root / line.path).read_bytes()))
+        if isinstance(node, ast.While | ast.For)
+        and node.lineno <= line.line <= (node.end_lineno or 0)
+    ]
+    endless = [source for node, source in loops if isinstance(node, ast.While)]
+    return endless[-1] if endless else next((source for _, source in loops), None)

@@ -1,0 +1,101 @@
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from productions import AUTOMOVIE, automovie, example, write
+
+from automovie_mcp.cli.automovie import COMMANDS, main
+from automovie_mcp.production.compiler.run import compile_production
+from automovie_mcp.production.store import Store
+
+
+def test_help_and_version(capsys):
+    assert main(["--version"]) == 0
+    assert re.fullmatch(r"automovie \d+\.\d+\S*\n", capsys.readouterr().out)
+    for command in COMMANDS:
+        with pytest.raises(SystemExit, match="0"):
+            main([command, "--help"])
+        assert f"automovie {command}" in capsys.readouterr().out
+
+
+def test_outside_a_production(tmp_path):
+    done = automovie("compile", "--json", cwd=tmp_path)
+    assert (done.returncode, json.loads(done.stdout)["ok"]) == (1, False)
+    assert done.stderr.startswith("automovie: production-missing")
+    assert "automovie init" in done.stderr
+
+
+def test_an_empty_production_compiles(tmp_path, monkeypatch, capsys):
+    root = tmp_path / 'a "new" 영화'
+    assert main(["init", str(root), "--empty"]) == 0
+    monkeypatch.chdir(root / "shots")
+    assert main(["compile"]) == 0
+    assert "no findings" in capsys.readouterr().out
+    assert "automovie" in json.loads((root / ".mcp.json").read_text())["mcpServers"]
+
+
+def test_init_never_overwrites(tmp_path, capsys):
+    write(tmp_path, {"a/script/001.md": "Mine.", "b/AGENTS.md": "Mine.", "c": "Mine."})
+    assert [main(["init", str(tmp_path / name)]) for name in ("a", "b", "b", "c")] == [1, 0, 1, 1]
+    assert [path.name for path in (tmp_path / "a").rglob("*")] == ["script", "001.md"]
+    assert (tmp_path / "b/AGENTS.md").read_text() == "Mine."
+    assert "already has script/001.md" in capsys.readouterr().err
+
+
+def test_findings_then_a_tally_then_what_is_owed(project, edit, monkeypatch, capsys):
+    monkeypatch.chdir(project.root)
+    edit("automovie.toml", '"still"', '"stil"')
+    assert main(["compile"]) == 1
+    finding, tally, owed = capsys.readouterr().out.splitlines()
+    assert finding.startswith("automovie.toml:7: cut-shot-unknown Unknown shot")
+    assert tally.endswith("1 error.")
+    assert "owed" in owed
+
+
+def test_a_compile_with_nothing_to_do_loads_nothing_heavy(project):
+    compile_production(project)
+    code = (
+        "import sys; from automovie_mcp.cli.automovie import main; main(['compile']);"
+        "print({'numpy', 'numba', 'pydantic', 'mcp', 'markdown_it', 'helper'} & set(sys.modules))"
+    )
+    output = subprocess.check_output([sys.executable, "-c", code], cwd=project.root, text=True)
+    assert output.splitlines()[-1] == "set()"
+
+
+def test_watch_compiles_after_each_edit(project, edit):
+    command = [*AUTOMOVIE, "compile", "--watch", "--json"]
+    with subprocess.Popen(command, cwd=project.root, stdout=subprocess.PIPE) as process:
+        try:
+            assert json.loads(process.stdout.readline())["ok"]
+            edit("helper.py", "1", "(")
+            assert not json.loads(process.stdout.readline())["ok"]
+        finally:
+            process.kill()
+
+
+def test_the_example_has_no_findings_and_what_the_manual_names(tmp_path):
+    store = Store(example(tmp_path))
+    summary = store.summary()
+    assert summary.findings == ()
+    assert {"opening", "answer"} <= set(summary.shots)
+    assert summary.assets["keeper"].rigged
+    assert store.shot("opening").sets == ("sets/yard.json",)
+
+
+def test_every_example_in_the_guides_compiles(tmp_path):
+    files = {
+        f"shots/{guide.stem.lower()}_{number}.py": block
+        for guide in (Path(__file__).parents[2] / "prompts").glob("*.md")
+        for number, block in enumerate(
+            re.findall(r"^```python\n(.*?)^```", guide.read_text("utf-8"), re.M | re.S)
+        )
+    }
+    project = example(tmp_path)
+    write(project.root, files)
+    report = compile_production(project)
+    assert [str(finding) for finding in report.findings if finding.severity == "error"] == []
+    # A module with no shot would never be run.
+    assert {Store(project).entry(name).source.path for name in report.built} >= set(files)

@@ -1,0 +1,86 @@
+import pytest
+
+from automovie_mcp.production.durations import durations
+from automovie_mcp.production.screenplay import parse_script
+
+TEXT = """\
+# Film
+
+### The gate {#gate}
+
+The keeper waits
+for 3 seconds.
+
+#### A beat
+
+She turns.
+
+## Act two
+
+Not a scene, for 9 seconds.
+
+### Café {#café}
+"""
+
+
+def content(data):
+    return [(s.id, s.title, s.prose) for s in parse_script(data, "script/001.md").scenes]
+
+
+def test_a_scene_runs_to_the_next_heading_of_its_rank():
+    gate, cafe = parse_script(TEXT.encode(), "script/001.md").scenes
+    assert gate.prose == "The keeper waits for 3 seconds.\n\nA beat\n\nShe turns."
+    assert [(d.text, d.low, d.line) for d in gate.durations] == [("3 seconds", 3, 6)]
+    assert (gate.source.line, cafe.id, cafe.prose) == (3, "café", "")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("\n", "\r\n"),
+        ("\n", "\r"),
+        ("\n", "  \n"),
+        ("# Film", "\ufeff# Film"),
+        ("waits\nfor", "waits for"),
+        ("3 seconds", "**3**\u00a0seconds"),
+        ("{#gate}", "{ #Gate } ###"),
+        ("é", "e\u0301"),
+        ("She turns.", "<!-- 5 seconds? -->\n\nShe <!-- or he --> turns."),
+    ],
+)
+def test_it_reads_the_same_however_it_is_saved_or_typed(old, new):
+    assert content(TEXT.replace(old, new).encode()) == content(TEXT.encode())
+
+
+@pytest.mark.parametrize(
+    ("text", "bounds"),
+    [
+        ("for 3 seconds", (3, 3)),
+        ("a 2.5-second hold", (2.5, 2.5)),
+        ("Two seconds pass", (2, 2)),
+        ("one second", (1, 1)),
+        ("a three second pause", (3, 3)),
+        ("twenty-five seconds", (25, 25)),
+        ("two and a half seconds", (2.5, 2.5)),
+        ("half a second", (0.5, 0.5)),
+        ("2,5 seconds", (2.5, 2.5)),
+        ("holds 4s", (4, 4)),
+        ("for 10s", (10, 10)),
+        ("1.5 sec", (1.5, 1.5)),
+        ("three more seconds", (3, 3)),
+        ("2-3 seconds", (2, 3)),
+        ("two or three seconds", (2, 3)),
+        ("2 minutes", (120, 120)),
+        ("the second row", None),
+        ("a second keeper", None),
+        ("the twenty-second row", None),
+        ("her twenty-second birthday", None),
+        ("two second-hand carts", None),
+        ("someone seconds it", None),
+        ("in the 1920s", None),
+        ("3 sheep", None),
+        ("Ten minutes later, dusk.", None),
+    ],
+)
+def test_durations(text, bounds):
+    assert [(low, high) for _, low, high in durations(text)] == [bounds] * bool(bounds)

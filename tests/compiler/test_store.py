@@ -1,0 +1,223 @@
+"""Freshness, fingerprints and damage, as a long-lived reader sees them."""
+
+import os
+import shutil
+
+import pytest
+from productions import shot_module, write
+
+from automovie_mcp.framework.errors import Refusal
+from automovie_mcp.production import inputs, shelf
+from automovie_mcp.production.compiler.run import compile_production
+from automovie_mcp.production.project import Project
+from automovie_mcp.production.store import Store
+
+SHOTS = ("still", "dressed")
+
+
+def refusal(call, *arguments):
+    with pytest.raises(Refusal) as caught:
+        call(*arguments)
+    assert caught.value.guide
+    return caught.value
+
+
+def stale(store):
+    return [name for name in SHOTS if store.changed(name)]
+
+
+def fingerprints(store):
+    return {name: store.shot(name).fingerprint for name in SHOTS}
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "expected"),
+    [
+        ("shots/still.py", "1.5", "1.6", ["still"]),
+        ("helper.py", "1", "2", ["still"]),
+        ("models/crate.py", "a67", "a68", ["still", "dressed"]),
+        ("models/post.py", "0.2", "0.3", ["dressed"]),
+        ("sets/yard.json", "-2", "-3", ["dressed"]),
+        ("assets/grass.png", "IEND", "iend", ["dressed"]),
+        ("script/001.md", "A post", "A pole", ["dressed"]),
+        ("script/001.md", "\n", "\r\n", []),
+        ("automovie.toml", "12", "24", ["still", "dressed"]),
+        ("automovie.toml", "160", "180", ["still", "dressed"]),
+        ("automovie.toml", "Tiny", "Wide", []),
+    ],
+)
+def test_an_edit_stales_just_the_shots_that_depend_on_it(project, edit, path, old, new, expected):
+    store = Store(project)
+    assert stale(store) == []
+    before = (project.root / path).stat()
+    edit(path, old, new)
+    os.utime(project.root / path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert stale(store) == expected
+    assert refusal(store.summary).code == "compile-stale"
+
+
+def test_an_edit_within_one_tick_of_a_coarse_clock_is_seen(project, edit, monkeypatch):
+    store, real = Store(project), os.stat
+    frozen = real(project.root / "helper.py")
+    coarse = lambda path, **options: frozen if "helper.py" in str(path) else real(path, **options)  # noqa: E731
+    monkeypatch.setattr(os, "stat", coarse)
+    assert stale(store) == []
+    edit("helper.py", "1", "2")
+    assert stale(store) == ["still"]
+
+
+def test_a_file_that_has_settled_is_not_read_again_until_it_changes(project, edit, monkeypatch):
+    monkeypatch.setattr(inputs, "SETTLED_NS", -(10**9))
+    store = Store(project)
+    assert stale(store) == stale(store) == []
+    with monkeypatch.context() as patch:
+        patch.setattr(inputs, "open", None, raising=False)
+        assert stale(store) == []
+    edit("helper.py", "1", "22")
+    assert stale(store) == ["still"]
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"helper.py": None}, ["still"]),
+        ({"helper/__init__.py": "FAR = 2"}, ["still"]),
+        ({"models/__init__.py": ""}, ["still", "dressed"]),
+        ({"sets/yard.json": None}, ["dressed"]),
+        ({"shots/new.py": shot_module("new"), "notes.txt": ""}, []),
+    ],
+)
+def test_files_that_come_and_go(project, files, expected):
+    write(project.root, files)
+    assert stale(Store(project)) == expected
+
+
+def test_an_upgrade_of_the_engine_stales_everything(project, monkeypatch):
+    monkeypatch.setattr(inputs, "code_digest", lambda _: "newer")
+    assert "the installed engine changed" in refusal(Store(project).shot, "still").message
+
+
+def test_refusals_name_the_cause_and_the_way_out(project, edit, tmp_path):
+    store = Store(project)
+    assert refusal(Project.find, tmp_path).code == "production-missing"
+    assert Project.find(project.root / "shots") == project
+    assert 'Did you mean "still"? Valid: still, dressed' in refusal(store.shot, "stil").message
+    assert refusal(store.shot, "../models/crate.py").code == "shot-unknown"
+    assert refusal(store.asset, "gate").code == "asset-unknown"
+    assert refusal(store.timeline, "act").code == "sequence-unknown"
+    edit("helper.py", "1", "2")
+    message = refusal(store.shot, "still").message
+    assert "helper.py changed" in message
+    assert f"{project.root}' && automovie compile" in message
+    assert refusal(store.timeline).code == "compile-stale"
+    assert store.timeline("after").frames == 24
+    shutil.rmtree(project.cache)
+    assert refusal(store.shot, "dressed").code == "compile-stale"
+
+
+def test_a_comment_a_refactor_and_crlf_keep_every_fingerprint(project, edit):
+    store = Store(project)
+    before = fingerprints(store), store.asset("crate").digest
+    edit("shots/still.py", "@shot", "# Moved down.\n\n@shot")
+    edit("shots/still.py", "(FAR, 0, 0)", "(FAR * 1.0, 0, 0)")
+    edit("shots/still.py", "seconds=2", "seconds=2.0")
+    edit("shots/still.py", '"""@', '"""Now it has a docstring.\n\n    @')
+    edit("script/001.md", "stands in", "stands\nin")
+    for path in ("shots/still.py", "models/crate.py", "script/001.md", "automovie.toml"):
+        edit(path, "\n", "\r\n")
+    edit("models/crate.py", "from", "\ufefffrom")
+    assert compile_production(project).findings == ()
+    assert (fingerprints(store), store.asset("crate").digest) == before
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "built"),
+    [
+        ("helper.py", "1", "1.01", ("still",)),
+        ("shots/still.py", "review=[0]", "review=[1]", ("still",)),
+        (
+            "shots/still.py",
+            "end=1)",
+            "end=1); stage.claim.position(crate, (0, 0, 0), when=0)",
+            ("still",),
+        ),
+        ("script/001.md", "A crate", "One crate", ()),
+    ],
+)
+def test_a_real_change_moves_one_fingerprint(project, edit, path, old, new, built):
+    store = Store(project)
+    before, token = fingerprints(store), store.token()
+    edit(path, old, new)
+    report = compile_production(project)
+    assert (report.findings, report.built) == ((), built)
+    assert [name for name in SHOTS if fingerprints(store)[name] != before[name]] == ["still"]
+    assert store.token() != token
+
+
+def test_a_shot_that_breaks_keeps_its_last_good_output(project, edit):
+    store = Store(project)
+    good = store.shot("still")
+    edit("shots/still.py", "def still(stage):", "def (")
+    edit("models/post.py", "CRATE =", "1 / 0\nCRATE =")
+    compile_production(project)
+    compile_production(project)
+    failed = refusal(store.shot, "still")
+    assert (failed.code, "shots/still.py:5:" in failed.message) == ("compile-failed", True)
+    assert refusal(store.asset, "post").code == "compile-failed"
+    assert store.take(store.shot("still", fresh=False)).frames == good.frames
+    assert store.model(store.asset("post", fresh=False)).id == "post"
+    shutil.rmtree(project.cache)
+    compile_production(project)
+    assert refusal(store.shot, "still").code == refusal(store.asset, "post").code == failed.code
+
+
+def test_timing_and_errors_block_delivery_but_not_a_look(project, edit):
+    store = Store(project)
+    edit("script/001.md", "in a yard", "for nine seconds")
+    edit("shots/dressed.py", "#later", "#yard")
+    compile_production(project)
+    assert [finding.code for finding in store.blockers()] == [
+        "screenplay-scene-timing-unrealized",
+        "source-shot-scene-mismatch",
+    ]
+    assert [len(store.shot(name).findings) for name in SHOTS] == [1, 1]
+    assert [len(store.shot(name).errors) for name in SHOTS] == [0, 1]
+    assert "post" in store.take(store.shot("dressed")).by_id
+
+
+@pytest.mark.parametrize("target", ["take", "model", "entry", "summary"])
+def test_damaged_output_is_refused_and_then_rebuilt(project, target):
+    shot, asset = Store(project).shot("dressed"), Store(project).asset("post")
+    path = {
+        "take": shelf.blob_path(shot.digest),
+        "model": shelf.blob_path(asset.digest),
+        "entry": shelf.entry_path("dressed"),
+        "summary": shelf.SUMMARY,
+    }[target]
+    good = (project.root / path).read_bytes()
+    write(project.root, {path: good.replace(b"post", b"pots")})
+    store = Store(project)
+    read = lambda: store.summary() and store.take(store.shot("dressed"))  # noqa: E731
+    assert refusal(read).code == "compile-stale"
+    write(project.root, {path: good[:-9]})
+    assert "still" in compile_production(project).reused
+    assert (project.root / path).read_bytes() == good
+    assert read().frames == 24
+
+
+def test_models_are_stored_once_and_what_is_unused_goes(project):
+    store = Store(project)
+    still, dressed = (store.take(store.shot(name)) for name in SHOTS)
+    assert still.by_id["crate"].model is dressed.by_id["crate"].model
+    write(project.root, {"shots/dressed.py": None, f"{shelf.FOLDER}/blobs/.draft.tmp": "x"})
+    compile_production(project)
+    assert refusal(store.shot, "dressed").code == "shot-unknown"
+    assert len(list((project.root / shelf.FOLDER / "blobs").iterdir())) == 4
+    assert sorted(store.summary().assets) == ["crate", "post"]
+
+
+def test_the_output_holds_no_absolute_path_and_leaves_no_litter(master, project):
+    assert compile_production(project).built == ()
+    stored = b"".join(path.read_bytes() for path in project.cache.rglob("*") if path.is_file())
+    assert str(master.root.parent).encode() not in stored
+    assert not list(master.root.rglob("__pycache__"))
