@@ -31,6 +31,5 @@ def run(args: argparse.Namespace) -> int:
 
 def _line(standing: Standing) -> str:
     optional = "" if standing.required else " (optional)"
-    # A cause may quote a reviewer, whose text must not steer the terminal.
-    cause = "".join(letter if letter.isprintable() else " " for letter in standing.cause or "")
-    return f"{standing.state:<10}  {standing.target}{optional}{cause and ': '}{cause}"
+    cause = f": {standing.cause}" if standing.cause else ""
+    return f"{standing.state:<10}  {standing.target}{optional}{cause}"

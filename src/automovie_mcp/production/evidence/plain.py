@@ -14,8 +14,9 @@ T = TypeVar("T")
 
 def dump(value: object) -> Any:
     """Dataclasses as objects, without their fields that are None."""
+    cls: type = type(value)
     if dataclasses.is_dataclass(value):
-        found = {key: getattr(value, name) for key, (name, _) in _fields(type(value)).items()}
+        found = {key: getattr(value, name) for key, (name, _) in _fields(cls).items()}
         return {key: dump(entry) for key, entry in found.items() if entry is not None}
     return [dump(entry) for entry in value] if isinstance(value, list) else value
 
@@ -40,7 +41,7 @@ def _load(hint: Any, data: object, key: str) -> object:
         fields = _fields(hint).items()
         return hint(**{name: _load(inner, data.get(key), key) for key, (name, inner) in fields})
     if type(data) is hint or (hint is float and type(data) is int):
-        return hint(data)
+        return data
     raise ValueError(f"{key} is {'missing' if data is None else 'not what it should be'}")
 
 

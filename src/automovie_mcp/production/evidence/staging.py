@@ -72,7 +72,7 @@ class Subject:
             # Several rays a side, so that a door or a window doesn't count as a missing wall.
             hits = [render.pick(scene, 1, x, y) for x in (0.05, 0.5, 0.95) for y in (0.05, 0.95)]
             walls += sum(hit is not None and hit.depth > half[axis] / 2 for hit in hits) >= 3
-        return walls >= 4
+        return bool(walls >= 4)
 
     def alone(self, view: Recipe, aspect: float) -> Snapshot:
         """On a bare floor at the ground's height. Angles go round from the way that it faces."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 from automovie_mcp import render
-from automovie_mcp.framework.errors import Refusal, listing
+from automovie_mcp.framework.errors import Refusal, listing, shorten
 from automovie_mcp.framework.files import write_atomic
 from automovie_mcp.production.config import FILM
 from automovie_mcp.production.evidence import plain
@@ -37,6 +37,9 @@ class Standing:
     """Why it is stale or incomplete."""
     required: bool = True
     """Whether the film needs it. It doesn't need a subject, or what the cut leaves out."""
+
+    def __str__(self) -> str:
+        return f"{self.target} is {self.state}{f': {self.cause}' if self.cause else ''}"
 
 
 class Ledger:
@@ -141,11 +144,12 @@ class Ledger:
         except Refusal as refusal:
             cause = refusal.message
         if cause:
-            return Standing(target, "stale", cause)
+            return Standing(target, "stale", _one_line(cause))
         assert review is not None
         if review.complete:
             return Standing(target, "complete")
-        return Standing(target, "incomplete", "; ".join(c.problem for c in review.corrections))
+        problems = "; ".join(correction.problem for correction in review.corrections)
+        return Standing(target, "incomplete", _one_line(shorten(problems, 300)))
 
     def _redrawn(self, review: Review, thorough: bool) -> str | None:
         """After an upgrade: the cause, if a cited frame no longer comes out the same."""
@@ -190,6 +194,11 @@ class Ledger:
             except Refusal as damaged:
                 # Its id can't be read, so its file's name stands in.
                 yield Standing(Target("subject", path), "stale", damaged.message, required=False)
+
+
+def _one_line(text: str) -> str:
+    """A cause may quote a reviewer, whose text must not steer the terminal that shows it."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def _outdated(review: Review, scope: Scope) -> str | None:

@@ -64,8 +64,12 @@ def review_path(target: Target) -> str:
 
 
 def write_review(root: Path, review: Review) -> None:
+    """The caller holds the lock on reviews, so any draft here was left by a killed writer."""
+    path = root / review_path(review.target)
+    for draft in path.parent.glob(".*.tmp.json"):
+        draft.unlink()
     text = json.dumps({"format": FORMAT, **plain.dump(review)}, indent=2, ensure_ascii=False)
-    write_atomic(root / review_path(review.target), text + "\n")
+    write_atomic(path, text + "\n")
 
 
 def read_review(root: Path, path: str) -> Review | None:

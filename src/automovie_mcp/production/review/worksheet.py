@@ -92,7 +92,7 @@ class _Table:
         return inline(sheet), pages[page - 1].needs
 
     def _required_tiles(self) -> "list[tuple[str, Pixels]]":
-        tiles, pixels_of = [], {}
+        pixels_of = {}
         for each in self.exhibits.required.values():
             view = each.needs[0].view
             if found := self._admit(each.id):
@@ -106,10 +106,8 @@ class _Table:
             self._list(frame, each.label, required=True)
             pixels_of[view] = pixels
         # By need, not by id: a shot that the cut uses twice is shown twice.
-        for need in self.scope.needs:
-            if need.view in pixels_of:
-                tiles += self._tiles(need, pixels_of[need.view])
-        return tiles
+        drawn = [need for need in self.scope.needs if need.view in pixels_of]
+        return [tile for need in drawn for tile in self._tiles(need, pixels_of[need.view])]
 
     def _extra_tiles(self) -> "list[tuple[str, Pixels]]":
         recent = self.frames.cache.recent(self.scope.target)
