@@ -1,3 +1,4 @@
+import errno
 import os
 
 import pytest
@@ -17,6 +18,11 @@ def test_a_failed_write_leaves_the_old_file_and_no_draft(tmp_path):
     with pytest.raises(FileExistsError):
         write_atomic(path, "new", overwrite=False)
     assert [file.read_bytes() for file in path.parent.iterdir()] == [b"old\n"]
+
+
+def test_a_full_disk_names_the_file(tmp_path):
+    with pytest.raises(OSError, match=r"verdict\.json"), replacing(tmp_path / "verdict.json"):
+        raise OSError(errno.ENOSPC, "No space left on device")
 
 
 @posix

@@ -42,9 +42,6 @@ def replacing(
     draft = path.with_name(f".{os.urandom(8).hex()}.tmp{path.suffix[:16]}")
     try:
         os.close(os.open(draft, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600 if private else 0o666))
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    try:
         yield draft
         if durable:
             with draft.open("r+b") as written:
@@ -56,5 +53,11 @@ def replacing(
             draft.replace(path)
         else:
             os.link(draft, path)
+    except OSError as error:
+        # A full disk names no file, and the draft's name would mean nothing to the reader.
+        if error.errno and error.filename in (None, draft, str(draft)):
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        raise
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()

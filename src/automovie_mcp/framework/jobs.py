@@ -71,7 +71,6 @@ class Job:
             self.error = as_refusal(error, f"The {self.kind} job").with_traceback(None)
             self.status = "failed"
         self._work = None
-        self._ended.set()
 
 
 class Jobs:
@@ -163,3 +162,4 @@ class Jobs:
             self._ended.append(job.id)
             if len(self._ended) > self._keep:
                 del self._jobs[self._ended.popleft()]
+        job._ended.set()

@@ -264,8 +264,9 @@ class Toolbox:
             raise RuntimeError("An event loop is running here: use `async with` and `acall`.")
         if not self._lasting:
             return asyncio.run(run())
-        self._runner = self._runner or asyncio.Runner()
-        return self._runner.run(run())
+        with self._turn:  # Only one thread at a time can run the loop.
+            self._runner = self._runner or asyncio.Runner()
+            return self._runner.run(run())
 
     def _close_loop(self) -> None:
         self._lasting = False
