@@ -133,6 +133,7 @@ class Actor(Performer):
         ease: str = "smooth",
     ) -> None:
         """Drive a hinge to so many degrees, or a slider to so many metres."""
+        self.model.joint_index(joint)
         self._drive("move_joint", {joint: to}, start, end, ease)
 
     def pose(
@@ -154,6 +155,7 @@ class Actor(Performer):
             "rotate": (self._rotation, "rotation", lambda v: values.vector(v, "rotate")),
             "scale": (self._scale, "scale", lambda v: values.extent(v, "scale")),
         }
+        what = str(what)
         if what in self._keyed:
             kinds[what] = self._keyed[what], f"joint {what}", lambda v: self._allowed(what, v)
         if what not in kinds:
@@ -216,7 +218,7 @@ class Actor(Performer):
 
     def part(self, name: str) -> Spot:
         """A part or a landmark, as a target."""
-        if mark := self.model.landmarks.get(name):
+        if mark := self.model.landmarks.get(str(name)):
             return Spot(self, mark.part, mark.offset)
         return Spot(self, self.model.part_index(name))
 
@@ -301,9 +303,8 @@ class Actor(Performer):
             self._keyed[name].glide(start, end, ease, amount)
 
     def _goals(self, joints: Mapping[str, float]) -> dict[str, float]:
-        if not isinstance(joints, Mapping):
-            raise EngineError("A pose is values by joint name, such as {'swing': 40}.")
-        return {name: self._allowed(name, amount) for name, amount in joints.items()}
+        given = values.named(joints, "A pose", "{'swing': 40}")
+        return {name: self._allowed(name, amount) for name, amount in given.items()}
 
     def _allowed(self, name: str, amount: float, source: Source | None = None) -> float:
         """A joint's value, held at its limit (with a fault) if it is past it."""

@@ -10,7 +10,7 @@ from automovie_mcp.engine.values import shown
 
 def find(root: Path, path: object, any_case: bool = False) -> tuple[Path, str]:
     """A file, and its name relative to the production."""
-    if not isinstance(path, str | Path) or "\0" in str(path):
+    if not isinstance(path, str | Path) or "\0" in str(path) or not Path(path).name:
         raise EngineError(f"A file is named like 'assets/cart.glb', not {shown(path)}.")
     typed, root = Path(str(path).replace("\\", "/")), root.resolve()
     file = (root / typed).resolve()
@@ -29,7 +29,9 @@ def find(root: Path, path: object, any_case: bool = False) -> tuple[Path, str]:
     if not file.is_file():
         # The compiler learns a shot's inputs from what it opens, and this file may yet appear.
         sys.audit("open", str(file), "rb", 0)
-        folder = file.parent if file.parent.is_dir() and file.parent != root else root / "assets"
+        folder = (
+            file.parent if file.parent.is_dir() and root in file.parent.parents else root / "assets"
+        )
         near = sorted(f.relative_to(root).as_posix() for f in folder.glob("*") if f.is_file())
         raise EngineError(f"There is no file {name}. {choices(name, near)}", codes.MISSING)
     limits.within(file.stat().st_size, limits.FILE_BYTES, f"bytes in {name}", "use a smaller file")

@@ -20,7 +20,8 @@ def ground_model(
     corners = np.array([[-1, 0, -1], [-1, 0, 1], [1, 0, 1], [1, 0, -1]]) * HALF
     uvs = corners[:, ::2] / values.number(tile, "tile", 0.25, HALF)
     mesh = geometry.pack(corners, np.tile([0.0, 1.0, 0.0], (4, 1)), [[0, 1, 2], [0, 2, 3]], uvs)
-    options = Options(color=color or ("#8c8f7c" if texture is None else "#ffffff"), roughness=1)
+    plain = "#8c8f7c" if texture is None else "#ffffff"
+    options = Options(color=plain if color is None else color, roughness=1)
     if texture is not None:
         options["texture"] = texture
     return Model("ground", solid("ground", mesh, options), backdrop=True)

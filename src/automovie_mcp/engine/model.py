@@ -47,9 +47,8 @@ class Model:
         self._joints = {joint.name: index for index, joint in enumerate(self.joints)}
         self.parents = tuple(-1 if p.parent is None else self._parts[p.parent] for p in self.parts)
         self.rest: Floats = np.array([joint.rest for joint in self.joints], np.float64)
-        self.landmarks = {
-            name: self._landmark(name, mark) for name, mark in (landmarks or {}).items()
-        }
+        marks = values.named(landmarks, "landmarks", "{'grip': ('arm', (0, 1, 0))}")
+        self.landmarks = {name: self._landmark(name, mark) for name, mark in marks.items()}
         self.triangles = sum(len(mesh.triangles) for p in self.parts for mesh, _ in p.surfaces)
         limits.within(self.triangles, limits.MODEL_TRIANGLES, f"triangles in {id}", "simplify it")
         if not self.triangles:
@@ -60,7 +59,7 @@ class Model:
         return f"Model({self.id!r})"
 
     def part_index(self, name: str) -> int:
-        if name not in self._parts:
+        if not isinstance(name, str) or name not in self._parts:
             raise unknown("part", name, [*self._parts, *self.landmarks], self.id)
         return self._parts[name]
 

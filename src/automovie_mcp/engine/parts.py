@@ -135,6 +135,8 @@ def _placed(name: str, options: Mapping[str, Any]) -> Part:
     if not all(isinstance(joint, Joint) for joint in joints):
         raise EngineError(f"{name}'s joints must be made by hinge() or slider().")
     parent = options.get("parent")
+    if not isinstance(parent, str | Part | None):
+        raise EngineError(f"{name}'s parent must be one part's name, not {values.shown(parent)}.")
     angles = values.angles(options.get("turn", 0), options.get("rotate", (0, 0, 0)))
     placement = rotations.transform(values.vector(options.get("at", (0, 0, 0)), "at"), angles)
     return Part(name, placement, parent.name if isinstance(parent, Part) else parent, tuple(joints))

@@ -49,7 +49,8 @@ def angles_of(m: Floats) -> Floats:
         locked, np.arctan2(-m[..., 2, 0], m[..., 0, 0]), np.arctan2(m[..., 0, 2], m[..., 2, 2])
     )
     roll = np.where(locked, 0.0, np.arctan2(m[..., 1, 0], m[..., 1, 1]))
-    return np.stack(np.degrees([np.arctan2(-m[..., 1, 2], level), turn, roll]), axis=-1)
+    pitch = np.arctan2(-m[..., 1, 2], level)
+    return np.stack([np.degrees(each) for each in (pitch, turn, roll)], axis=-1)
 
 
 def heading(directions: Floats) -> Floats:

@@ -55,11 +55,10 @@ def shot(
     names = values.listed(subjects, "subjects", "['keeper']")
     if not all(isinstance(name, str) for name in names):
         raise EngineError(f"subjects must be the ids of nodes, such as ['keeper'], not {names!r}.")
-    if not isinstance(visible_at or {}, Mapping):
-        raise EngineError("visible_at must be times by subject, such as {'keeper': [2]}.")
+    entrances = values.named(visible_at, "visible_at", "{'keeper': [2]}")
     reviewed = _times([0] if review is None else review, "review")
     hidden = values.number(max_hidden, "max_hidden", 0, 1)
-    seen = {name: _times(times, "visible_at") for name, times in (visible_at or {}).items()}
+    seen = {name: _times(times, "visible_at") for name, times in entrances.items()}
 
     def mark(function: Staging) -> Shot:
         if not inspect.isfunction(function) or not _takes_a_stage(function):

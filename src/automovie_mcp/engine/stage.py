@@ -33,7 +33,7 @@ class Nodes(dict[str, Actor]):
 
 
 class Stage(Helpful):
-    """What a shot's function is given. `stage["id"]` is a node that is already on it."""
+    """What a shot's function is given. `stage["id"]` is a node or a crowd already on it."""
 
     def __init__(
         self,
@@ -60,8 +60,10 @@ class Stage(Helpful):
         self._files: set[str] = set()
         self._triangles = 0
 
-    def __getitem__(self, id: str) -> Actor:
-        return self.nodes[id]
+    def __getitem__(self, id: str) -> Any:
+        if isinstance(id, str) and id in self:
+            return self.crowds.get(id) or self.nodes[id]
+        raise unknown("node", id, [*self.crowds, *self.nodes])
 
     def __contains__(self, id: str) -> bool:
         return id in self.nodes or id in self.crowds

@@ -85,9 +85,7 @@ def resolve(stage: "Stage", target: object) -> Spot:
 
     if isinstance(target, str):
         node, dot, part = target.partition(".")
-        return (
-            stage[node].part(part) if dot else resolve(stage, stage.crowds.get(node) or stage[node])
-        )
+        return stage.nodes[node].part(part) if dot else resolve(stage, stage[node])
     if isinstance(target, Actor | Crowd):
         return target._whole()
     if isinstance(target, Spot):

@@ -2,6 +2,7 @@
 
 import math
 import unicodedata
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
@@ -46,10 +47,19 @@ def whole(value: object, what: str, low: int, high: int) -> int:
 
 def listed(value: Any, what: str, example: str) -> list[Any]:
     """The items of a list. A string or a set is a mistake, as a set has no fixed order."""
-    if isinstance(value, str | bytes | dict | set | frozenset) or not hasattr(value, "__iter__"):
+    single = not hasattr(value, "__iter__") or getattr(value, "ndim", 1) == 0
+    if single or isinstance(value, str | bytes | dict | set | frozenset):
         message = f"{what} must be a list such as {example}, not {shown(value)}."
         raise EngineError(message, codes.RANGE)
     return list(value)
+
+
+def named(value: object, what: str, example: str) -> Mapping[Any, Any]:
+    """A dict; None is an empty one."""
+    if value is not None and not isinstance(value, Mapping):
+        message = f"{what} must be a dict such as {example}, not {shown(value)}."
+        raise EngineError(message, codes.RANGE)
+    return value or {}
 
 
 def vector(value: object, what: str) -> Vec3:

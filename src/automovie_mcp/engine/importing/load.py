@@ -71,14 +71,17 @@ def load_model(
         if high[1] - low[1] <= 1e-9 * (high - low).max():
             raise reading.refuse("is flat, so it has no height to fit; give scale, or up='z'")
         scale = values.positive(height, "height") / (high[1] - low[1])
-    shift = -np.array([(low[0] + high[0]) / 2, low[1], (low[2] + high[2]) / 2]) * scale * centre
+    shift = (
+        -np.array([(low[0] + high[0]) / 2, low[1], (low[2] + high[2]) / 2]) * scale * bool(centre)
+    )
     far, size = np.abs(np.array([low, high]) * scale + shift).max(), (high - low).max() * scale
     if far > limits.METRES or size < 1e-3:
         cause = f"is {size:.3g} m across and reaches {far:.3g} m from its origin"
         raise reading.refuse(f"{cause}; give height= or scale=, and centre=True")
     fit = rotations.transform(shift, angles, scale)
 
-    names, joints = _distinct([item.name for item in items]), joints or {}
+    names = _distinct([item.name for item in items])
+    joints = values.named(joints, "joints", "{'Door': hinge('swing')}")
     for name in joints:
         if name not in names:
             raise unknown("part", name, names, reading.name)
@@ -153,7 +156,7 @@ def _keep(reading: Reading, item: Item, patch: Patch) -> bool:
 def _surface(
     patch: Patch, fit: Floats, origin: Floats, color: colors.Color | None
 ) -> tuple[Mesh, Material]:
-    plain = color or (PLAIN if patch.colors is None else "#ffffff")
+    plain = (PLAIN if patch.colors is None else "#ffffff") if color is None else color
     material = patch.material or Material(colors.linear(plain), two_sided=True)
     if patch.uvs is None:
         material = replace(material, texture=None)
