@@ -40,19 +40,21 @@ def serve(args: Namespace) -> int:
         claim_stdout()
         claim_stdin()
 
-    from automovie_mcp.framework.serving import entry
+    from automovie_mcp.framework.serving.entry import serve
+    from automovie_mcp.framework.serving.targets import reporting
 
     target = _load(args.target)
     _catalog(target)
-    entry.serve(
-        lambda: _make(target, args),
-        http=args.http,
-        host=args.host or "127.0.0.1",
-        auth=not args.no_auth,
-        allowed_hosts=args.allow_host,
-        allowed_origins=args.allow_origin,
-        session=args.session,
-    )
+    with reporting(f"Serving {target.name}", exits=False):
+        serve(
+            lambda: _make(target, args),
+            http=args.http,
+            host=args.host or "127.0.0.1",
+            auth=not args.no_auth,
+            allowed_hosts=args.allow_host,
+            allowed_origins=args.allow_origin,
+            session=args.session,
+        )
     return 0
 
 
@@ -111,11 +113,11 @@ def schema(args: Namespace) -> int:
     if args.check:
         from automovie_mcp.framework.compare import breaking_changes
 
-        saved = _parse(args.check.read_bytes(), str(args.check), "invalid_catalog")
+        saved = _parse(args.check.read_bytes(), str(args.check), "catalog_invalid")
         try:
             changes = breaking_changes(saved, catalog)
         except ValueError as error:
-            raise Refusal("invalid_catalog", f"{args.check}: {error}") from None
+            raise Refusal("catalog_invalid", f"{args.check}: {error}") from None
         _say("\n".join(changes) or f"No change breaks callers of {args.check}.")
         return 1 if changes else 0
 
@@ -132,7 +134,7 @@ def schema(args: Namespace) -> int:
 
 
 def config(args: Namespace) -> int:
-    from automovie_mcp.cli.mcp_config import Launch, configuration
+    from automovie_mcp.framework.serving.clients import Launch, configuration
 
     claim_stdout()
     if args.connect:

@@ -5,12 +5,14 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.datastructures import Headers
+from starlette.responses import PlainTextResponse
 from starlette.routing import Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from automovie_mcp.framework.serving.guard import OriginGuard, TokenGuard
 from automovie_mcp.framework.serving.host import Host
-from automovie_mcp.framework.serving.limits import MAX_REQUEST_BYTES
+from automovie_mcp.framework.serving.limits import MAX_REQUEST_BYTES, TOO_LARGE
 from automovie_mcp.framework.serving.protocol import Configure, build_server
 
 
@@ -23,7 +25,12 @@ class Endpoint:
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await self.manager.handle_request(scope, receive, send)
+        # The SDK enforces the limit, on chunked bodies too, but its refusal doesn't state it.
+        declared = Headers(scope=scope).get("content-length", "")
+        if declared.isdecimal() and float(declared) > MAX_REQUEST_BYTES:
+            await PlainTextResponse(TOO_LARGE, 413)(scope, receive, send)
+        else:
+            await self.manager.handle_request(scope, receive, send)
 
 
 class MountedApp:

@@ -5,8 +5,9 @@ import os
 import select
 import sys
 import threading
+import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.client import HTTPResponse
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,8 @@ from automovie_mcp.framework.serving.session import Session, read_session
 
 CONNECTION_CLOSED = -32000
 IN_FLIGHT = 128
+ROOM_SECONDS = 10
+HEAD_START_SECONDS = 0.1
 IDLE_LINKS = 4
 
 _INITIALIZED = b'{"jsonrpc":"2.0","method":"notifications/initialized"}'
@@ -31,6 +34,7 @@ class _Exchange:
     link: Link
     stateless: bool
     cancelled: bool = False
+    sent: float = field(default_factory=time.monotonic)
 
 
 class Bridge:
@@ -47,6 +51,7 @@ class Bridge:
         self._hello: bytes | None = None
         self._headers: dict[str, str] | None = None
         self._pending: set[_Exchange] = set()
+        self._last: _Exchange | None = None
         self._changed = threading.Condition()
         self._writer = LineWriter(claim_stdout(), on_broken=lambda: os._exit(0))
 
@@ -91,10 +96,11 @@ class Bridge:
         if message.get("method") == "initialize":
             self._writer.write(self._greet(line) + b"\n")
             return
-        with self._changed:
-            self._changed.wait_for(lambda: len(self._pending) < IN_FLIGHT or request_id is None)
+        if request_id is not None:
+            self._await_room()
         response = None
         if headers := stateless_headers(message):
+            self._let_the_last_arrive()
             link = self._link()
             link.send(line, headers)
         else:
@@ -106,7 +112,20 @@ class Bridge:
         exchange = _Exchange(request_id, link, stateless=bool(headers))
         with self._changed:
             self._pending.add(exchange)
+        self._last = exchange
         threading.Thread(target=self._relay, args=[exchange, response], daemon=True).start()
+
+    def _await_room(self) -> None:
+        with self._changed:
+            if not self._changed.wait_for(lambda: len(self._pending) < IN_FLIGHT, ROOM_SECONDS):
+                raise Refusal("busy", f"{IN_FLIGHT} requests are unanswered. Cancel some, or wait.")
+
+    def _let_the_last_arrive(self) -> None:
+        """A stateless host is silent until it answers, and two connections can overtake."""
+        if (last := self._last) is not None:
+            with self._changed:
+                left = last.sent + HEAD_START_SECONDS - time.monotonic()
+                self._changed.wait_for(lambda: last not in self._pending, max(left, 0))
 
     def _post_in_session(self, line: bytes) -> tuple[Link, HTTPResponse]:
         """The host sends its headers once it has the message, so waiting keeps calls in order."""

@@ -7,8 +7,8 @@ from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any
 
 from automovie_mcp.framework.errors import Refusal
-from automovie_mcp.framework.serving.pipes import claim_stdin, claim_stdout
-from automovie_mcp.framework.serving.startup import collector_paused
+from automovie_mcp.framework.serving.pipes import claim_stdin, claim_stdout, release_stdout
+from automovie_mcp.framework.serving.startup import collector_paused, import_sdk_for_stdio
 from automovie_mcp.framework.serving.targets import is_factory
 
 if TYPE_CHECKING:
@@ -48,13 +48,15 @@ def serve(
     if on_stdio:
         claim_stdout()
         claim_stdin()
+    release_stdout()
     with collector_paused():
+        if on_stdio and configure is None:
+            import_sdk_for_stdio()
         from automovie_mcp.framework.lint import LintError
         from automovie_mcp.framework.serving.host import Host
+        from automovie_mcp.framework.serving.stdio import serve_stdio
     try:
-        with collector_paused():
-            hosted = Host(controller() if is_factory(controller) else controller)
-            from automovie_mcp.framework.serving.stdio import serve_stdio
+        hosted = Host(controller() if is_factory(controller) else controller)
         if on_stdio:
             serve_stdio(hosted, configure)
         elif session is not None:

@@ -89,13 +89,12 @@ class Listener:
         server = _Server(config)
 
         async def main() -> None:
-            async with self._host.entered(), self.endpoint.manager.run():
-                serving = asyncio.create_task(server.serve([self._socket]))
-                serving.add_done_callback(lambda _: self.process.stop())
-                try:
-                    ready()
+            async with self._host.entered():
+                ready()  # Whoever connects at once waits in the socket's backlog.
+                async with self.endpoint.manager.run():
+                    serving = asyncio.create_task(server.serve([self._socket]))
+                    serving.add_done_callback(lambda _: self.process.stop())
                     await self.process.stopping.wait()
-                finally:
                     self.process.last_act()
                     await self._hang_up(server, serving)
 

@@ -36,6 +36,8 @@ class LiveHost:
     ) -> None:
         self._listener = Listener(host, "127.0.0.1", port, configure)
         self._listener.process.last_act = self.close_session
+        # `Mcp-Param` headers are for gateways. None stands here, so the bridge sends none.
+        self._listener.endpoint.manager.app.get_tool_input_schema = lambda name: None
         self._lock = threading.RLock()
         self._claim: SessionClaim | None = None
         self._token: str | None = None

@@ -3,6 +3,7 @@
 import io
 import os
 import select
+import stat
 import sys
 import threading
 from collections.abc import Callable
@@ -15,6 +16,30 @@ from automovie_mcp.framework.serving.limits import MAX_REQUEST_BYTES
 CHUNK = 1024 * 1024
 ENDS = 4096
 """How much of each end of an oversized line is kept, to find its id in."""
+
+_held: list[io.TextIOWrapper] = []
+
+
+def hold_stdout() -> None:
+    """Give a script that is about to serve Python's usual buffering, even under `python -u`.
+
+    What it prints on its way to `serve` is then still in the buffer for `claim_stdout` to divert.
+    """
+    out = sys.stdout
+    with suppress(ValueError, OSError):
+        if isinstance(out, io.TextIOWrapper) and out.write_through and _is_pipe(0) and _is_pipe(1):
+            out.reconfigure(write_through=False)
+            _held.append(out)
+
+
+def release_stdout() -> None:
+    """Undo `hold_stdout`, for a script that turns out not to serve on stdio."""
+    while _held:
+        _held.pop().reconfigure(write_through=True)
+
+
+def _is_pipe(descriptor: int) -> bool:
+    return stat.S_IFMT(os.fstat(descriptor).st_mode) in (stat.S_IFIFO, stat.S_IFSOCK)
 
 
 @cache

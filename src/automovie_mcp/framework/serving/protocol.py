@@ -53,7 +53,7 @@ class _Tools:
         self._listed = {tool["name"]: tool for tool in catalog.definitions()}
         self.server: Server[Any] = Server(
             catalog.name,
-            version=catalog.version,
+            version=catalog.version or "0",
             instructions=catalog.instructions,
             get_tool_input_schema=lambda name: self._listed.get(name, {}).get("inputSchema"),
             on_list_tools=self._list,
@@ -61,55 +61,51 @@ class _Tools:
         )
         self._stamp = {types.SERVER_INFO_META_KEY: self.server.server_info_stamp}
 
-    async def short_cut(self, request: Request, call_next: CallNext) -> HandlerResult:
+    async def short_cut(self, ctx: Request, call_next: CallNext) -> HandlerResult:
         """Answer a plainly well-formed call, whose result the toolbox has already checked.
 
         The SDK would validate that result and copy it twice more. Everything else, and every
-        fault in a request, is left to the SDK.
+        fault in a ctx, is left to the SDK.
         """
-        params = request.params
-        if request.method != "tools/call" or request.request_id is None or params is None:
-            return await call_next(request)
+        params = ctx.params
+        if ctx.method != "tools/call" or ctx.request_id is None or params is None:
+            return await call_next(ctx)
         name, arguments = params.get("name"), params.get("arguments")
-        modern = request.protocol_version in MODERN_PROTOCOL_VERSIONS
+        modern = ctx.protocol_version in MODERN_PROTOCOL_VERSIONS
         if not (type(name) is str and (arguments is None or type(arguments) is dict)):
-            return await call_next(request)
-        if not modern and request.session.client_params is None:
-            return await call_next(request)
+            return await call_next(ctx)
+        if not modern and ctx.session.client_params is None:
+            return await call_next(ctx)
         if len(params) > 1 + ("arguments" in params):
-            validate_client_request("tools/call", request.protocol_version, params)
-        outcome = await self._run(request, name, arguments)
-        result = outcome.as_mcp()
-        if self._splices and "structuredContent" in result:
-            result["structuredContent"] = JsonText(outcome.text)
+            validate_client_request("tools/call", ctx.protocol_version, params)
+        outcome = await self._run(ctx, name, arguments)
+        result = outcome.as_mcp(JsonText if self._splices else None)
         if modern:
             result["resultType"] = "complete"
             result["_meta"] = self._stamp
         return result
 
-    async def _list(self, request: Request, params: object) -> types.ListToolsResult:
+    async def _list(self, ctx: Request, params: object) -> types.ListToolsResult:
         # A timer, so that the answer is on its way before any set-up competes with it.
         asyncio.get_running_loop().call_later(0.002, self._host.wanted.set)
         tools = list(self._listed.values())
         return types.ListToolsResult.model_validate({"tools": tools})
 
     async def _call(
-        self, request: Request, params: types.CallToolRequestParams
+        self, ctx: Request, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        outcome = await self._run(request, params.name, params.arguments)
+        outcome = await self._run(ctx, params.name, params.arguments)
         return types.CallToolResult.model_validate(outcome.as_mcp())
 
-    async def _run(
-        self, request: Request, name: str, arguments: Mapping[str, Any] | None
-    ) -> Outcome:
-        hello = request.session.client_params
+    async def _run(self, ctx: Request, name: str, arguments: Mapping[str, Any] | None) -> Outcome:
+        hello = ctx.session.client_params
         client = hello.client_info.name if hello else None
-        has_session = hello and request.protocol_version not in MODERN_PROTOCOL_VERSIONS
+        has_session = hello and ctx.protocol_version not in MODERN_PROTOCOL_VERSIONS
         session = self._memory(hello) if has_session else None
         try:
-            if not request.meta or request.meta.get("progress_token") is None:
+            if not ctx.meta or ctx.meta.get("progress_token") is None:
                 return await self._host.call(name, arguments, context=Context(client, session))
-            relay = ProgressRelay(request.session.report_progress)
+            relay = ProgressRelay(ctx.session.report_progress)
             try:
                 context = Context(client, session, relay.report)
                 outcome = await self._host.call(name, arguments, context=context)

@@ -159,13 +159,18 @@ def _import_file(file: Path) -> ModuleType:
 
 
 @contextmanager
-def reporting(what: str) -> Iterator[None]:
-    """Turn a crash in the user's code into a refusal that gives its file and line."""
+def reporting(what: str, *, exits: bool = True) -> Iterator[None]:
+    """Turn a crash in the user's code into a refusal that gives its file and line.
+
+    Unless `exits` is off, `sys.exit()` counts as a crash.
+    """
     try:
         yield
     except Refusal:
         raise
     except (Exception, SystemExit) as error:
+        if isinstance(error, SystemExit) and not exits:
+            raise
         raise _invalid(f"{what} failed. {_describe(error)}") from error
 
 

@@ -43,9 +43,14 @@ class Launch:
         )
 
 
-def configuration(launch: Launch, client: str) -> str:
+def launcher() -> list[str]:
+    """The words that start this installation's `automovie-mcp` from anywhere."""
     script = shutil.which("automovie-mcp", path=sysconfig.get_path("scripts"))
-    command, *start = [script] if script else [sys.executable, "-P", "-m", "automovie_mcp.cli.mcp"]
+    return [script] if script else [sys.executable, "-P", "-m", "automovie_mcp.cli.mcp"]
+
+
+def configuration(launch: Launch, client: str) -> str:
+    command, *start = launcher()
     server: dict[str, object] = {"command": command, "args": start + launch.arguments}
     if client == "codex":
         # JSON's strings and arrays of strings are TOML's too.

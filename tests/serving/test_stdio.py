@@ -1,0 +1,234 @@
+"""The stdio server from start to exit: versions, framing, limits, threads and signals."""
+
+import asyncio
+import json
+import signal
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import pytest
+from serving.wire import CLI, HANDSHAKE, LAB, PATIENCE, STATELESS, VERSIONS, Server, hello, target
+
+from automovie_mcp.framework.serving.limits import MAX_NESTING, MAX_REQUEST_BYTES
+
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+
+SCRIPT = '''
+from dataclasses import dataclass
+from automovie_mcp import serve
+print("noise above serve")
+
+@dataclass
+class Count:
+    value: int
+
+class Counter:
+    """Counts with `one`."""
+
+    def one(self) -> Count:
+        """Give one."""
+        return Count(1)
+'''
+
+
+@pytest.fixture(scope="module")
+def lab():
+    with Server("serve", LAB) as server:
+        yield server.greet()
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_each_version_knows_the_client_and_only_old_ones_remember(version):
+    with Server("serve", LAB, version=version) as server:
+        greeting = server.greet().hello
+        assert version in (greeting.get("supportedVersions") or [greeting["protocolVersion"]])
+        assert greeting["instructions"].startswith("Faults to provoke.")
+        server.value("who")
+        assert server.value("who") == ["tester", None if version == STATELESS else 2]
+        assert ("resultType" in server.result("add", a=1)) == (version == STATELESS)
+
+
+@pytest.mark.parametrize("version", [HANDSHAKE, STATELESS])
+def test_a_session_remembers_guides_and_a_stateless_caller_shows_receipts(version):
+    with Server("serve", target("Gated"), version=version) as server:
+        (read,) = server.greet().error("add", a=1)["next"]
+        receipt = server.result(read["tool"], **read["arguments"])["structuredContent"]["receipt"]
+        assert server.result("add", a=1)["isError"] == (version == STATELESS)
+        assert server.value("add", a=1, guideReceipts=[receipt]) == 2
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+def test_the_official_client(mode):
+    from mcp import Client, StdioServerParameters
+
+    async def use():
+        launch = StdioServerParameters(command=CLI[0], args=[*CLI[1:], "serve", LAB])
+        async with Client(launch, mode=mode) as client:
+            await client.list_tools()
+            return await client.call_tool("aliased"), await client.call_tool("take_picture")
+
+    aliased, picture = asyncio.run(use())
+    assert aliased.structured_content["loud"] == "ADA"
+    assert [block.type for block in picture.content] == ["text", "image"]
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_a_script_may_print_before_it_serves(tmp_path, unbuffered):
+    (tmp_path / "counter.py").write_text(SCRIPT + "serve(Counter())\nprint('noise after')\n")
+    env = {"PYTHONUNBUFFERED": unbuffered}
+    with Server("counter.py", command=[sys.executable], env=env, cwd=tmp_path) as server:
+        assert server.greet().value("one") == 1
+        assert server.finish() == []
+        assert server.stderr == "noise above serve\nnoise after\n"
+
+
+def test_configure_adds_resources_and_sees_every_call(tmp_path):
+    ending = """
+from mcp import types
+
+async def resources(request, params):
+    return types.ListResourcesResult(resources=[types.Resource(uri="note://a", name="a")])
+
+async def watch(request, call_next):
+    result = await call_next(request)
+    print("saw", request.method, (result or {}).get("structuredContent"))
+    return result
+
+def configure(server):
+    server.add_request_handler("resources/list", types.PaginatedRequestParams, resources)
+    server.middleware.append(watch)
+
+serve(Counter, configure=configure)
+"""
+    (tmp_path / "counter.py").write_text(SCRIPT + ending)
+    with Server("counter.py", command=[sys.executable], cwd=tmp_path) as server:
+        assert "resources" in server.greet().hello["capabilities"]
+        assert server.ask("resources/list")["result"]["resources"][0]["uri"] == "note://a"
+        assert server.value("one") == 1
+        assert "saw tools/call {'value': 1}" in server.stderr
+
+
+def test_a_quick_start_leaves_pydantic_and_imports_as_they_were(tmp_path):
+    ending = """
+serve(Counter())
+import sys, pydantic, uvicorn
+sys.exit(bool(pydantic.BaseModel.model_config) or "numpy" in sys.modules or "griffe" in sys.modules)
+"""
+    (tmp_path / "counter.py").write_text(SCRIPT + ending)
+    with Server("counter.py", command=[sys.executable], cwd=tmp_path) as server:
+        server.greet().value("one")
+        server.finish()
+        assert server.process.returncode == 0, server.stderr
+
+
+def test_async_tools_have_the_controllers_thread_when_no_sync_tool_needs_it():
+    with Server("serve", target("AllAsync")) as server:
+        assert server.greet().value("query") == [7, True]
+        server.finish()
+        assert (server.process.returncode, server.stderr) == (0, "cleaned up\n")
+
+
+def test_set_up_delays_calls_but_not_the_handshake(tmp_path):
+    with Server("serve", target("SlowToStart"), "--workspace", tmp_path) as server:
+        server.greet().send("tools/call", {"name": "add", "arguments": {"a": 1}})
+        assert list(server.tools()) == ["add"]
+        (tmp_path / "go").touch()
+        assert server.receive()["result"]["structuredContent"] == {"value": 2}
+
+
+def test_a_failed_set_up_ends_the_server_with_its_place():
+    with Server("serve", target("FailsToStart")) as server:
+        assert server.process.wait(PATIENCE) == 1
+        assert "lab.py:" in server.stderr and "ConnectionError: no database" in server.stderr
+        assert "Traceback" not in server.stderr
+
+
+def test_a_call_before_the_handshake_is_refused():
+    with Server("serve", LAB) as server:
+        assert "initialization" in server.ask("tools/call", {"name": "bump"})["error"]["message"]
+
+
+@pytest.mark.parametrize("source", ["pipe", "file"])
+def test_piped_requests_are_all_answered_before_exit(tmp_path, source):
+    """A file can't be polled, so it is read on a thread, as every stdin is on Windows."""
+    requests = [{"id": 0, "method": "initialize", "params": hello(HANDSHAKE)}]
+    requests += [
+        {"id": n, "method": "tools/call", "params": {"name": "bump"}} for n in range(1, 31)
+    ]
+    lines = "\r\n\r\n".join(json.dumps({"jsonrpc": "2.0"} | request) for request in requests)
+    saved = tmp_path / "requests"
+    saved.write_bytes(lines.encode("utf-8-sig"))
+    with saved.open("rb") as file:
+        feed = {"stdin": file} if source == "file" else {"input": file.read()}
+        done = subprocess.run([*CLI, "serve", LAB], capture_output=True, timeout=PATIENCE, **feed)
+    replies = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [reply["id"] for reply in replies if "result" in reply] == list(range(31))
+    assert (done.returncode, done.stderr.strip()) == (0, b"cleaned up")
+
+
+@posix
+def test_it_exits_at_end_of_input_whatever_a_tool_is_doing():
+    with ExitStack() as stack:
+        tools = ["hang", "idle", "seize"]
+        servers = {tool: stack.enter_context(Server("serve", LAB)) for tool in tools}
+        for tool, server in servers.items():
+            server.greet().send("tools/call", {"name": tool})
+            server.process.stdin.close()
+        for tool, server in servers.items():
+            assert server.process.wait(PATIENCE) == 0
+            assert ("cleaned up" in server.stderr) == (tool != "seize")
+            assert "Traceback" not in server.stderr
+
+
+@posix
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGINT"])
+def test_a_signal_cancels_the_call_and_cleans_up(name):
+    with Server("serve", LAB) as server:
+        server.greet().begin("block")
+        server.process.send_signal(getattr(signal, name))
+        assert server.process.wait(PATIENCE) == 0
+        assert server.stderr == "cleaned up\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "answered_id", "code"),
+    [
+        (b"not json", None, -32700),
+        (b'{"jsonrpc":"2.0","id":"cut","method":"tools/call","params":{"na', "cut", -32700),
+        (b'{"jsonrpc":"2.0","id":8,"method":"ping","params":{"a":"\xff"}}', 8, -32700),
+        (rb'{"method":"ping","params":{"id":1,"a":"\udce9"},"jsonrpc":"2.0","id":9}', 9, -32700),
+        (b'[{"jsonrpc":"2.0","id":1,"method":"ping"}]', None, -32600),
+        (b'{"id":7,"method":"ping"}', 7, -32600),
+        (b'{"jsonrpc":"2.0","id":true,"method":"ping"}', None, -32600),
+        (b'{"jsonrpc":"2.0","id":6,"method":"tools/call","params":{"name":5}}', 6, -32602),
+        (b'{"jsonrpc":"2.0","id":5,"method":"tools/call"}', 5, -32602),
+        (b'{"jsonrpc":"2.0","id":4,"method":"no/such"}', 4, -32601),
+    ],
+)
+def test_a_bad_line_is_answered_and_the_server_lives(lab, line, answered_id, code):
+    lab.write(line + b"\n")
+    reply = lab.receive()
+    assert (reply["id"], reply["error"]["code"]) == (answered_id, code)
+    assert lab.value("add", a=1) == 2
+
+
+def test_a_request_over_the_size_limit_is_refused_by_its_id(lab):
+    start = b'{"method":"tools/call","params":{"name":"measure","arguments":{"text":"'
+    lab.write(start + b"x" * MAX_REQUEST_BYTES + b'"}},"jsonrpc":"2.0","id":"big"}\n')
+    reply = lab.receive()
+    assert reply["id"] == "big" and "64 MiB" in reply["error"]["message"]
+    assert lab.value("add", a=1) == 2
+
+
+@pytest.mark.parametrize("depth", [MAX_NESTING + 1, 1_000_000])
+def test_a_request_over_the_nesting_limit_is_refused_by_its_id(lab, depth):
+    nested = b"[" * depth + b"]" * depth
+    lab.write(b'{"jsonrpc":"2.0","id":3,"method":"ping","params":{"a":%b}}\n' % nested)
+    reply = lab.receive()
+    assert reply["id"] == 3 and f"{MAX_NESTING} levels" in reply["error"]["message"]
+
+
+def test_arguments_nested_within_what_the_parser_takes_get_a_refusal(lab):
+    data = json.loads("[" * (MAX_NESTING - 5) + "]" * (MAX_NESTING - 5))
+    assert lab.error("keep", data={"a": data})["code"] == "invalid_arguments"
