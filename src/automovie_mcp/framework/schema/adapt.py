@@ -111,8 +111,8 @@ class Adapted:
         return config | ({"validate_by_alias": True} if self._style.camel_case else {})
 
     def _fields(self, node: Node, place: _Place) -> None:
-        notes = field_notes(place.owner) if place.owner else {}
         owner = place.owner.__name__ if place.owner else ""
+        notes = field_notes(place.owner) if place.owner and owner else {}
         taken: set[str] = set()
 
         def adapt(name: str, original: Node, alias: str) -> Node:

@@ -118,8 +118,20 @@ def member(schema: Node, key: str | int) -> Node | None:
     return found if isinstance(found, dict) else {} if found else None
 
 
+class _Methods:
+    def __init__(self, generator: GenerateJsonSchema) -> None:
+        self._generator = generator
+
+    def __getitem__(self, kind: str) -> Any:
+        return getattr(self._generator, f"{kind.replace('-', '_')}_schema")
+
+
 class _Generator(GenerateJsonSchema):
     ignored_warning_kinds = {"skipped-choice", "non-serializable-default"}  # noqa: RUF012
+
+    def build_schema_type_to_method(self) -> Any:
+        # Looking them all up for each annotation would be a tenth of a large server's start.
+        return _Methods(self)
 
     def generate_inner(self, schema: Any) -> Node:
         if schema.get("init") is False and self.mode == "validation":

@@ -1,7 +1,8 @@
 """One annotation's schemas, made once however many tools use it."""
 
 from functools import cached_property, lru_cache
-from typing import Any
+from types import UnionType
+from typing import Any, Literal, get_origin
 
 from pydantic_core import core_schema as core
 from typing_extensions import TypedDict
@@ -14,10 +15,8 @@ SLOT = "value"
 
 
 class Shape(Adapted):
-    """Making one raises if pydantic has no schema for the annotation."""
-
-    def __init__(self, annotation: Any, style: Style, *, output: bool) -> None:
-        super().__init__(core_schema_of(annotation), style, output=output)
+    def __init__(self, schema: Any, style: Style, *, output: bool) -> None:
+        super().__init__(schema, style, output=output)
         self.exact = exact_schema(self, output=output)
 
     @cached_property
@@ -43,10 +42,18 @@ def whole_schema(root: Any, definitions: dict[str, Node]) -> Any:
 
 @lru_cache(maxsize=1024)
 def _shape(annotation: Any, _text: str, style: Style, output: bool, slot: bool) -> Shape:
-    if slot:
+    return Shape(_in_slot(annotation) if slot else core_schema_of(annotation), style, output=output)
+
+
+def _in_slot(annotation: Any) -> Any:
+    if get_origin(annotation) not in (None, UnionType, list, dict, Literal):
         typed_dict: Any = TypedDict
-        annotation = typed_dict("", {SLOT: annotation})
-    return Shape(annotation, style, output=output)
+        return core_schema_of(typed_dict("", {SLOT: annotation}))
+    # No `Field` can apply to these, so pydantic is spared the wrapper.
+    inner = core_schema_of(annotation)
+    shared = inner["definitions"] if inner["type"] == "definitions" else []
+    field = core.typed_dict_field(inner["schema"] if shared else inner, required=True)
+    return core.definitions_schema(core.typed_dict_schema({SLOT: field}), shared)
 
 
 def _is_open_ended(node: Node) -> bool:
