@@ -214,6 +214,15 @@ def test_nothing_outside_the_production_is_read(folder, refused):
     assert "colours are left out" in model.faults[0].message
 
 
+def test_a_link_keeps_its_name_and_must_lead_inside(folder, refused):
+    for place in folder / "assets/v2.obj", folder.parent / "far.obj":
+        place.write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+        (folder / f"assets/to-{place.name}").symlink_to(place)
+    assert load_model("m", "./sets/../assets/to-v2.obj").files == ("assets/to-v2.obj",)
+    with refused("file-outside-production"):
+        load_model("m", "assets/to-far.obj")
+
+
 def test_a_text_stl_may_hold_several_solids(folder):
     corners = "".join(f"vertex {x} {y} {z}\r" for x, y, z in TRIANGLE)
     facet = f"facet normal 0 0 0\router loop\r{corners}endloop\rendfacet\r"

@@ -1,5 +1,6 @@
 """Finding a production's files, which must lie inside it."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -13,13 +14,15 @@ def find(root: Path, path: object, any_case: bool = False) -> tuple[Path, str]:
     if not isinstance(path, str | Path) or "\0" in str(path) or not Path(path).name:
         raise EngineError(f"A file is named like 'assets/cart.glb', not {shown(path)}.")
     typed, root = Path(str(path).replace("\\", "/")), root.resolve()
-    file = (root / typed).resolve()
+    # Links are not followed in the name, so that pointing one elsewhere counts as a change.
+    file = Path(os.path.normpath(root / typed))
     if any_case and file.is_relative_to(root) and not file.is_file():
         alike = (
             f for f in sorted(file.parent.glob("*")) if f.name.casefold() == file.name.casefold()
         )
-        file = next(alike, file).resolve()
-    if typed.is_absolute() or not file.is_relative_to(root):
+        file = next(alike, file)
+    inside = file.is_relative_to(root) and Path(os.path.realpath(file)).is_relative_to(root)
+    if typed.is_absolute() or not inside:
         raise EngineError(
             f"{typed.as_posix()} is not a path inside the production; copy the file into "
             f"assets/ and name it from the production's folder: 'assets/{typed.name}'.",
