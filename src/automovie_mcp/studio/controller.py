@@ -226,7 +226,7 @@ class Studio:
         show: Literal["set", "shot"] | None = None,
         shot: str | None = None,
         time: Seconds | None = None,
-        pass_: Pass | None = None,
+        pass_: Annotated[Pass | None, Field(alias="pass")] = None,
     ) -> wire.View:
         """Move the camera, go to a moment of a shot, or switch pass. The rest stays as it is.
 
@@ -319,7 +319,7 @@ class Studio:
         shot: str | None = None,
         path: str | None = None,
         width: Width | None = None,
-        pass_: Pass = "beauty",
+        pass_: Annotated[Pass, Field(alias="pass")] = "beauty",
     ) -> wire.Started:
         """Start a job that writes one shot, through its own camera, as an MP4.
 

@@ -59,22 +59,34 @@ class Scene:
         camera = Camera(affine.vec3(eye), affine.vec3(eye + ahead * depth), fov)
         return replace(self, camera=camera, own_view=True)
 
-    def framed(self, aspect: float, like: Camera, node: str | None = None) -> Camera:
-        """A camera that looks the way `like` does, and holds everything, or one node with room."""
-        if not self.staged:
+    def framed(self, aspect: float, like: Camera, nodes: list[str], room: float = 1) -> Camera:
+        """A camera that looks the way `like` does, and holds these nodes."""
+        if not nodes:
             return like
-        low, high = render.scene_bounds(self.snapshot, [node] if node else None)
+        low, high = render.scene_bounds(self.snapshot, nodes)
         view = render.frame_bounds(low, high, aspect, like.yaw, like.pitch, HOME.fov)
         camera = Camera(affine.vec3(view.transform[:, 3]), affine.vec3((low + high) / 2), HOME.fov)
-        return camera.orbited(distance=camera.distance * 1.4) if node else camera
+        return camera.orbited(distance=camera.distance * room)
 
-    def corners(self, name: str) -> Floats:
-        """The eight corners of a box that turns with a node."""
+    def dressing(self, share: float = 1) -> list[str]:
+        """The nodes worth framing: not the terrain, and only the `share` nearest to the middle."""
+        if not (names := self.staged):
+            return []
+        places = np.array([self.origin(name) for name in names])
+        away = affine.length(places - np.median(places, axis=0))
+        vast = max(4 * float(away.max()), 30)
+        nearest = (names[index] for index in np.argsort(away))
+        inner = [name for name in nearest if min(self.footprint(name)) < vast]
+        return inner[: max(math.ceil(share * len(inner)), 8)] or names
+
+    def footprint(self, name: str) -> tuple[float, float]:
+        """A node's own width and depth."""
         node = self.take.by_id[name]
         parts, boxes = node.model.part_boxes
         points = affine.apply(row(node.pose, self.index)[parts, None], boxes).reshape(-1, 3)
-        box = affine.corners(points.min(axis=0), points.max(axis=0))
-        return affine.apply(row(node.root, self.index), box)
+        scale = affine.length(row(node.root, self.index)[:, :3].T)
+        width, _, depth = (np.ptp(points, axis=0) * scale).tolist() if len(points) else (0, 0, 0)
+        return width, depth
 
     def origin(self, name: str) -> Vec3:
         return affine.vec3(row(self.take.by_id[name].root, self.index)[:, 3])
@@ -107,16 +119,16 @@ class Scenery:
         take = replace(
             self._empty, nodes=(*self._empty.nodes, _standing(Placement("_", prefab), model))
         )
-        scene = Scene(take, 0, Camera((3, 2, 6), (0, 0, 0)))
-        return replace(scene, camera=scene.framed(1, scene.camera))
+        scene = Scene(take, 0, Camera((3, 3, 6), (0, 0, 0)))
+        return replace(scene, camera=scene.framed(1, scene.camera, scene.staged))
 
     def _take(self, document: Document, name: str | None) -> tuple[Take, str | None]:
         shot = self._library.edition.shots[name] if name else None
+        path = document.file.relative_to(self._library.project.root).as_posix()
         if shot is None:
-            take, note = self._lay_over(self._empty, SetDocument(), document.content)
+            take, note = self._lay_over(self._bare(path), SetDocument(), document.content)
             return take, f"{name} has never built, so this is the set alone." if name else note
         take, note = self._library.store.take(shot), None
-        path = document.file.relative_to(self._library.project.root).as_posix()
         if path not in shot.sets:
             note = f"{name} does not load {document.path}."
         elif (built_with := self._set_in(shot, path, document)).nodes != document.content.nodes:
@@ -127,6 +139,14 @@ class Scenery:
         if shot.id in self._library.edition.failed:
             note = f"{name} no longer builds. This is its last good picture."
         return take, note
+
+    def _bare(self, path: str) -> Take:
+        """An empty stage in daylight, with the ground of the first shot that loads the set."""
+        for shot in self._library.edition.shots.values():
+            if shot and path in shot.sets:
+                nodes = self._library.store.take(shot).nodes
+                return replace(self._empty, nodes=tuple(n for n in nodes if n.id == "ground"))
+        return self._empty
 
     def _set_in(self, shot: Shot, path: str, document: Document) -> SetDocument:
         """The version of the set that a shot was compiled with."""

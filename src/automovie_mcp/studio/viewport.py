@@ -98,7 +98,7 @@ class Viewport:
         """All that the viewport shows now, as a value that any thread may draw."""
         scene = self.scenery.scene(self._editor.document, self.moment, self.look.camera or HOME)
         if self.look.camera is None:
-            framed = scene.framed(self._aspect, HOME)
+            framed = scene.framed(self._aspect, HOME, scene.dressing(0.6), room=0.85)
             self.look, scene = replace(self.look, camera=framed), replace(scene, camera=framed)
         return scene.through_shot() if self.through_shot else scene
 
@@ -145,11 +145,12 @@ class Viewport:
         scene = self.scene()
         if name not in scene.snapshot.ids:
             raise refuse("node_not_drawn", f"{name} is not in the viewport. {scene.note}")
-        return self._fly(scene.framed(self._aspect, scene.camera, name))
+        return self._fly(scene.framed(self._aspect, scene.camera, [name], room=1.4))
 
     def frame_scene(self) -> wire.View:
         scene = self.scene()
-        return self._fly(scene.framed(self._aspect, scene.camera.orbited(pitch=HOME.pitch)))
+        above = scene.camera.orbited(pitch=max(scene.camera.pitch, HOME.pitch))
+        return self._fly(scene.framed(self._aspect, above, scene.dressing()))
 
     def change(
         self,

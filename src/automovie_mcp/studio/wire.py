@@ -1,7 +1,9 @@
 """What the studio's commands take and give."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from automovie_mcp.engine.sets import Mark, Placement
 from automovie_mcp.engine.values import Vec3
@@ -153,7 +155,7 @@ class View:
     frame: int | None
     through_shot: bool
     """Whether this is the shot's own camera."""
-    pass_: Pass
+    pass_: Annotated[Pass, Field(alias="pass")]
 
 
 @dataclass(frozen=True)

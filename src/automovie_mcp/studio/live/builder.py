@@ -1,5 +1,6 @@
 """Compiles the production in the background, whenever a source file changes."""
 
+import logging
 import threading
 from collections.abc import Callable
 
@@ -40,7 +41,6 @@ class Builder:
         self._changed()
 
     def start(self) -> None:
-        self._due.set()
         self._watcher.start()
         threading.Thread(target=self._work, name="compile", daemon=True).start()
 
@@ -50,8 +50,12 @@ class Builder:
             self._watcher.join(2)  # Its native code must not be running as Python exits.
 
     def _watch(self) -> None:
-        for _ in changes(self._library.project, self._stop):
-            self._due.set()
+        try:
+            for _ in changes(self._library.project, self._stop):
+                self._due.set()
+        except OSError as error:
+            message = "Can't watch the source (%s). Run `automovie compile` after each change."
+            logging.getLogger("automovie_mcp").warning(message, error)
 
     def _work(self) -> None:
         while not self._stop.is_set():

@@ -30,8 +30,6 @@ class Feed:
         self._disk: Topics = {}
         self._disk_time = -POLL
         self._ledger = Ledger(studio.library.store)
-        self._reviews: Topics = {}
-        self._reviewing: asyncio.Task[None] | None = None
         host.observers.append(self._observe)
 
     def refresh(self) -> None:
@@ -47,8 +45,7 @@ class Feed:
         try:
             while True:
                 woken.clear()
-                self._poll_reviews()
-                state = await self._host.run_sync(self._gather) | self._reviews | commands
+                state = await self._host.run_sync(self._gather) | commands
                 news = {k: v for k, v in state.items() if k not in sent or sent[k] != v}
                 if lines := self._activity.since(serial):
                     news["activity"], serial = lines, self._activity.serial
@@ -77,22 +74,5 @@ class Feed:
         if time.monotonic() - self._disk_time >= POLL:
             self._disk_time = time.monotonic()
             with suppress(Refusal):  # Output that is being replaced: the next look finds it.
-                self._disk = topics.of_disk(self._studio)
+                self._disk = topics.of_disk(self._studio, self._ledger)
         return self._disk | topics.of_memory(self._studio) | self._extra()
-
-    def _poll_reviews(self) -> None:
-        """Review states cost more than the rest, so they are found aside, and less often."""
-
-        async def look() -> None:
-            started = time.monotonic()
-            try:
-                reviews = await asyncio.to_thread(topics.reviews, self._ledger)
-            except Refusal:
-                reviews = self._reviews.get("reviews", [])
-            if self._reviews != {"reviews": reviews}:
-                self._reviews = {"reviews": reviews}
-                self._wake()
-            await asyncio.sleep(max(POLL, 20 * (time.monotonic() - started)))
-
-        if self._reviewing is None or self._reviewing.done():
-            self._reviewing = asyncio.create_task(look())

@@ -3,6 +3,7 @@
 import asyncio
 import io
 import json
+import math
 from typing import Annotated, Any
 
 from PIL import Image
@@ -58,7 +59,7 @@ class Pictures:
             return scene, viewport.look.pass_, self._about(scene)
 
         def draw() -> Response:
-            lit = [about["selection"]] if about["box"] else []
+            lit = [about["selection"]] if about["selection"] in scene.take.by_id else []
             size = order.width, order.height
             pixels = self._renderer.render(scene.snapshot, *size, pass_, highlight=lit).pixels
             headers = {"X-Frame": json.dumps(to_jsonable_python(about))}
@@ -81,7 +82,10 @@ class Pictures:
             return {"id": None}
         entry = changes.entries(content).get(hit.node)
         node = wire.Node.of(entry) if isinstance(entry, Placement) else None
-        return {"id": hit.node, "point": Point.of(affine.vec3(hit.point)), "node": node}
+        # Terrain, or the room that the camera is in, fills the view: a drag on it means to orbit.
+        surrounds = min(scene.footprint(hit.node)) > hit.depth
+        point = Point.of(affine.vec3(hit.point))
+        return {"id": hit.node, "point": point, "node": node, "surrounds": surrounds}
 
     async def thumbnail(self, order: ThumbnailOrder) -> Response:
         viewport = self._studio.viewport
@@ -94,11 +98,10 @@ class Pictures:
         studio, camera = self._studio, scene.camera
         selection = studio.viewport.selection
         entry = changes.entries(studio.editor.document.content).get(selection or "")
-        box: dict[str, Any] | None = None
-        if selection in scene.take.by_id:
-            box = {"corners": [Point.of(affine.vec3(c)) for c in scene.corners(selection)]}
-            if isinstance(entry, Placement):
-                box |= {"at": Point.of(scene.origin(selection)), "turn": entry.turn}
+        ring = None
+        if isinstance(entry, Placement) and entry.id in scene.take.by_id:
+            reach = math.hypot(*scene.footprint(entry.id)) / 2
+            ring = {"at": Point.of(scene.origin(entry.id)), "turn": entry.turn, "reach": reach}
         return {
             "revision": studio.revision,
             "picture": topics.picture(studio),
@@ -111,6 +114,6 @@ class Pictures:
             "index": scene.index,
             "through_shot": scene.own_view,
             "selection": selection,
-            "box": box,
+            "ring": ring,
             "note": scene.note,
         }

@@ -4,6 +4,7 @@ from typing import Any
 
 from automovie_mcp.engine.sets import Mark, Placement
 from automovie_mcp.framework.catalog import Catalog
+from automovie_mcp.production.review.ledger import Ledger
 from automovie_mcp.render import PASSES
 from automovie_mcp.studio import changes, wire
 from automovie_mcp.studio.controller import Studio
@@ -50,7 +51,7 @@ def of_memory(studio: Studio) -> Topics:
     }
 
 
-def of_disk(studio: Studio) -> Topics:
+def of_disk(studio: Studio, ledger: Ledger) -> Topics:
     """What other programs may change. It is gathered about once a second."""
     library = studio.library
     config, edition = library.config, library.edition
@@ -85,6 +86,7 @@ def of_disk(studio: Studio) -> Topics:
         },
         "models": [{"id": name, "digest": assets[name].digest} for name in sorted(assets)],
         "shots": shots,
+        "reviews": ledger.glance(ledger.targets()) if edition.token else [],
     }
 
 

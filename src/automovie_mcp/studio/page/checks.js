@@ -15,10 +15,10 @@ function finding({ code, severity, message, path, line }) {
   );
 }
 
-function review({ target, state }) {
+function review({ target, state, cause }) {
   return el(
     "div",
-    { class: "line" },
+    { class: "line", title: cause ?? undefined },
     el("span", { class: "faint" }, target.kind),
     el("span", { class: "clip" }, target.id),
     el("span", { class: `tag ${REVIEW_TONES[state]}` }, state),

@@ -62,7 +62,7 @@ function describe({ id, node, mark }) {
   if (node) {
     const edit = editor("scene_move", id);
     return [
-      heading(id, node.model, action("copy", "Duplicate (D)", duplicate), removal),
+      heading(id, node.model !== id && node.model, action("copy", "Duplicate (D)", duplicate), removal),
       el("div", { class: "fields" }, edit.point("Position", "at"), edit.number("Turn", "°", "turn"), edit.number("Scale", "×", "scale")),
     ];
   }

@@ -1,9 +1,9 @@
-// What is drawn over the picture: the selection's corners, its turning ring, and camera marks.
+// What is drawn over the picture: the selection's turning ring, and camera marks.
 // All of it comes from the frame that is on screen, so it never runs ahead of the picture.
 
 import { watch } from "./api.js";
 import { $, put, svg } from "./dom.js";
-import { add, axes, heading, length, markName, minus, radians } from "./space.js";
+import { add, axes, clamp, heading, markName, radians } from "./space.js";
 
 function trace(lens, lines) {
   let path = "";
@@ -19,29 +19,20 @@ function trace(lens, lines) {
 
 const strokes = (d, ...classes) => classes.map((name) => svg("path", { d, class: name }));
 
-/** Short ticks from each corner of a box, whose corner `i` has bit 0, 1, 2 set for high x, y, z. */
-function brackets(lens, corners) {
-  const ticks = corners.flatMap((corner, index) =>
-    [1, 2, 4].map((bit) => {
-      const edge = minus(corners[index ^ bit], corner);
-      const most = (16 * Math.abs(lens.depth(corner))) / lens.focal;
-      return [corner, add(corner, edge, Math.min(0.25, most / (length(edge) || 1)))];
-    }),
-  );
-  return svg("g", { class: "selected" }, strokes(trace(lens, ticks), "edge", "ink"));
-}
-
-function ring(lens, { corners, at, turn }) {
+/** Only the near side can be grabbed: the far side crosses the node, where a drag means to move. */
+function ring(lens, { at, turn, reach }) {
   const pixel = Math.abs(lens.depth(at)) / lens.focal;
-  const reach = Math.max(...corners.map((corner) => Math.hypot(corner.x - at.x, corner.z - at.z)));
-  const radius = Math.min(Math.max(reach + 8 * pixel, 34 * pixel), 130 * pixel);
+  const radius = clamp(reach + 6 * pixel, 34 * pixel, 170 * pixel);
   const around = (angle) => add(at, heading(angle), radius);
-  const circle = Array.from({ length: 65 }, (_, step) => around((step * Math.PI) / 32));
+  const nearest = Math.atan2(lens.camera.at.x - at.x, lens.camera.at.z - at.z);
+  const arc = (from, to) =>
+    trace(lens, [Array.from({ length: 41 }, (_, step) => around(nearest + radians(from + ((to - from) * step) / 40)))]);
   const knob = lens.project(around(radians(turn)));
   return svg(
     "g",
     { class: "selected", "data-handle": "turn" },
-    strokes(trace(lens, [circle]), "edge", "ink", "grip"),
+    strokes(arc(110, 250), "ink far"),
+    strokes(arc(-110, 110), "edge", "ink", "grip"),
     knob && svg("circle", { class: "knob", cx: knob.x, cy: knob.y, r: 5.5 }),
   );
 }
@@ -64,11 +55,11 @@ function mark(lens, camera, selected) {
 }
 
 watch(["frame", "marks"], ({ frame, marks }) => {
-  const { lens, box } = frame;
+  const { lens } = frame;
   put(
     $("overlay"),
     !frame.through_shot && marks.map((camera) => mark(lens, camera, camera.id === frame.selection)),
-    box && [brackets(lens, box.corners), box.at && ring(lens, box)],
+    frame.ring && ring(lens, frame.ring),
   );
   put($("caption"), frame.note);
   $("caption").hidden = !frame.note;

@@ -16,7 +16,7 @@ export function pixelOf(event) {
   return { x: event.clientX - left, y: event.clientY - top };
 }
 
-/** What is under a pixel: `{id, point, node}`, where `node` is set for a node of this set. */
+/** What is under a pixel: `{id, point, node, surrounds}`, where `node` is set for a node of this set. */
 export function pick({ x, y }) {
   const { width, height } = state.frame.lens;
   return post("/pick", { x: x / width, y: y / height, aspect: width / height });
@@ -71,14 +71,15 @@ function turning(lens, from, id, { at, turn }) {
 export const wrap = (angle) => round(angle - 360 * Math.ceil((angle - 180) / 360), 0.001);
 
 async function begin(event, from) {
-  const { lens, box, selection } = state.frame;
+  const { lens, ring, selection } = state.frame;
   if (event.button !== 0 || event.shiftKey) return looking(lens, from, event.shiftKey || event.button === 1);
-  if (event.target.closest("[data-handle]")) return turning(lens, from, selection, box);
+  if (event.target.closest("[data-handle]")) return turning(lens, from, selection, ring);
   const mark = event.target.closest("[data-mark]")?.dataset.mark;
   const hit = mark ? { id: mark } : await pick(from);
-  const select = () => call("scene_select", { id: hit.id });
-  if (!hit.node) return { ...looking(lens, from, false), click: select };
-  if (hit.id !== selection) select();
+  const select = (id) => call("scene_select", { id });
+  if (hit.surrounds) return { ...looking(lens, from, false), click: () => select(selection === null ? hit.id : null) };
+  if (!hit.node) return { ...looking(lens, from, false), click: () => select(hit.id) };
+  if (hit.id !== selection) select(hit.id);
   return moving(lens, from, hit.node, hit.point);
 }
 

@@ -62,7 +62,7 @@ function placePlayhead() {
   const current = shot && blocks[state.shots.indexOf(shot)];
   for (const node of blocks) node.classList.toggle("current", node === current);
   $("playhead").hidden = !shot;
-  if (!shot) return put($("now"), "The set", el("span", { class: "faint" }, "no shot"));
+  if (!shot) return put($("now"), "The set alone");
   if (lastShot !== shot.id) current.scrollIntoView({ block: "nearest", inline: "nearest" });
   lastShot = shot.id;
   $("playhead").style.translate = `${current.offsetLeft + (current.offsetWidth * frame.index) / (shot.frames || 1)}px`;

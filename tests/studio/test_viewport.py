@@ -1,0 +1,107 @@
+import shutil
+
+import pytest
+from studio.rig import at
+
+from automovie_mcp.production.compiler.run import compile_production
+from automovie_mcp.production.project import Project
+from automovie_mcp.production.store import Store
+from automovie_mcp.render import Rasterizer
+from automovie_mcp.studio.playhead import Moment, Playhead
+
+
+def test_it_draws_the_document_with_no_compile_after_an_edit_or_a_save(studio):
+    first = studio.look()
+    assert sorted(first["visible"]) == ["crate", "spare"]
+    studio.call("prefab_place", prefab="post", id="post", at=at(0, 0, -1))
+    edited = studio.look()
+    assert "post" in edited["visible"]
+    studio.call("project_save")
+    assert studio.look()["digest"] == edited["digest"]
+    studio.call("scene_undo")
+    assert studio.look()["digest"] == first["digest"]
+
+
+def test_a_shot_with_edits_laid_over_it_is_what_the_compiler_then_builds(studio, root):
+    studio.call("viewport_view_set", shot="arrival", time=1)
+    assert studio.look()["note"] is None
+    studio.call("scene_move", id="crate", at=at(2.25, 0, 0.5), turn=90, scale=0.5)
+    studio.call("scene_remove", id="spare")
+    studio.call("prefab_place", prefab="post", at=at(-2, 0, -2))
+    unsaved = studio.look()
+    studio.call("project_save")
+    saved = studio.look()
+    compile_production(Project.find(root))
+    store = Store(Project.find(root))
+    built = Rasterizer().render(store.take(store.shot("arrival")).snapshot(12), 320, 180)
+    assert unsaved["digest"] == saved["digest"] == studio.look()["digest"] == built.digest
+    assert "laid over" in unsaved["note"]
+    assert studio.look()["note"] is None
+
+
+def test_a_view_change_is_reported_as_applied(studio):
+    focused = studio.call("viewport_focus", id="crate")
+    assert focused["look_at"] == at(2, 0.5, 0)
+    assert studio.call("viewport_view_get", request_id=focused["request_id"]) == focused
+    assert (focused["applied"], focused["status"]) == (True, "applied")
+    assert studio.call("viewport_view_set", yaw=90, pitch=0, distance=4)["at"] == at(6, 0.5, 0)
+    assert studio.call("viewport_view_get", request_id="view-1")["status"] == "superseded"
+    assert studio.refusal("viewport_view_get", request_id="view-9").code == "request_unknown"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"shot": "arival"},
+        {"shot": "arrival", "time": 2.5},
+        {"shot": "arrival", "at": at(1, 1, 1), "look_at": at(1, 1, 1)},
+        {"at": at(1, 1, 1), "yaw": 10, "pass": "mask"},
+        {"distance": 1e30},
+        {"show": "set", "time": 0},
+    ],
+)
+def test_a_refused_view_change_leaves_the_view_as_it_was(studio, arguments):
+    before = studio.call("viewport_view_get")
+    assert studio.refusal("viewport_view_set", **arguments).code != "internal_error"
+    assert studio.call("viewport_view_get") == before
+
+
+def test_status_tells_the_selection_and_the_frame(studio):
+    studio.call("viewport_view_set", shot="arrival", time=0.5)
+    studio.call("scene_select", id="ball")
+    status = studio.call("engine_status")
+    assert [status[key] for key in ("selection", "shot", "frame")] == ["ball", "arrival", 6]
+    studio.call("viewport_view_set", show="set")
+    status = studio.call("engine_status")
+    assert [status[key] for key in ("selection", "shot", "frame")] == [None] * 3
+    assert studio.call("viewport_view_set", show="shot")["frame"] == 6
+
+
+@pytest.mark.parametrize(
+    ("seconds", "expected"), [(1, ("arrival", 18)), (2, ("elsewhere", 6)), (3, ("arrival", 6))]
+)
+def test_play_runs_through_the_shots_and_round_again(studio, monkeypatch, seconds, expected):
+    shots = studio.toolbox.controller.library.edition.shots
+    monkeypatch.setattr("time.monotonic", lambda: 100 + seconds)
+    assert Playhead(Moment("arrival", 6), since=100).now(shots) == Moment(*expected)
+
+
+def test_a_node_whose_model_is_gone_is_named_and_can_be_removed(root, open_studio):
+    (root / "sets/depot.json").write_text('{"nodes": [{"id": "old", "model": "cart"}]}')
+    with open_studio() as studio:
+        assert "cart" in studio.look()["note"]
+        assert studio.refusal("viewport_focus", id="old").code == "node_not_drawn"
+        studio.call("scene_remove", id="old")
+        assert studio.look()["note"] is None
+
+
+def test_an_uncompiled_production_is_refused_with_the_command_until_it_is_compiled(studio, root):
+    shutil.rmtree(root / ".automovie")
+    assert not studio.call("engine_status")["compiled"]
+    for tool in "prefab_list", "viewport_capture", "shot_simulate":
+        refusal = studio.refusal(tool)
+        assert refusal.code == "compile-stale"
+        assert Project.find(root).command("compile") in refusal.message
+    compile_production(Project.find(root))
+    sizes = {prefab["id"]: prefab["size"] for prefab in studio.call("prefab_list")["prefabs"]}
+    assert sizes["post"] == at(0.6, 2, 0.6)
