@@ -230,7 +230,9 @@ class Camera(Performer):
     def _establish(self) -> tuple[Floats, Floats]:
         stage = self.stage
         named = [n for n in stage.record.contract.subjects if n in stage.nodes or n in stage.crowds]
-        if not (ids := named or list(stage.nodes)):
+        if not (
+            ids := named or [id for id, node in stage.nodes.items() if not node.model.backdrop]
+        ):
             return np.array([0.0, 1.6, 8.0]), UP
         spots, size = self._opened(self._subjects(ids)), framing.Size(40, elevation=10, fill=0.6)
         return framing.solve(spots, size, 0, turn=0, elevation=None, fov=40, aspect=stage.aspect)
