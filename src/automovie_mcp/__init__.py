@@ -54,7 +54,7 @@ _HOMES = {
     "lint": ["LintError", "lint"],
     "options": ["controller", "tool"],
     "outcome": ["Outcome"],
-    "serving.entry": ["asgi_app", "sdk_server", "serve"],
+    "serving": ["asgi_app", "sdk_server", "serve"],
     "testing": ["Client"],
     "toolbox": ["Toolbox"],
     "workspace": ["Workspace"],

@@ -138,6 +138,11 @@ def test_types_are_inlined_without_noise(probe):
         assert part.get("type") != "object" or "properties" in part
 
 
+def test_a_parameter_can_be_mirrored_in_a_header(taking):
+    region = Annotated[str, Field(json_schema_extra={"x-mcp-header": "Region"})]
+    assert taking(region).property == {"type": "string", "x-mcp-header": "Region"}
+
+
 def test_a_tool_without_parameters_or_result_still_has_objects(giving):
     server = giving(None, None)
     assert server.schema == {"type": "object", "properties": {}, "additionalProperties": False}

@@ -76,6 +76,11 @@ def test_a_stateless_client_shows_receipts_from_any_process(app):
     assert error(client, "judge", theKind="film", guideReceipts=receipts)["guide"] == "FILM"
 
 
+def test_receipts_sent_to_the_reader_do_no_harm(app):
+    client = Client(app(), stateless=True)
+    assert client.call("readGuide", name="SHOT", guideReceipts=["any"])["name"] == "SHOT"
+
+
 def test_the_gate_comes_before_validation(app):
     client = Client(app(), stateless=True)
     receipts = [receipt(client, name) for name in ("START", "SHOT")]

@@ -109,8 +109,17 @@ def _failing_fast(node: Any) -> Any:
 class Arguments:
     """What the method takes, and beside it what the framework adds (`guideReceipts` and so on)."""
 
-    def __init__(self, tool: str, own: Inputs, before: list[Field], after: list[Field]) -> None:
+    def __init__(
+        self,
+        tool: str,
+        own: Inputs,
+        before: list[Field],
+        after: list[Field],
+        *,
+        unlisted: str | None = None,
+    ) -> None:
         self._tool = tool
+        self._unlisted = unlisted
         self.own = own
         self._added = Inputs.of_fields(before + after)
         self._added_keys = tuple(self._added.exact["properties"])
@@ -120,7 +129,9 @@ class Arguments:
 
     @cached_property
     def schema(self) -> Node:
-        return publish(self._exact, output=False)
+        schema = publish(self._exact, output=False)
+        schema["properties"].pop(self._unlisted, None)
+        return schema
 
     @cached_property
     def _is_open_ended(self) -> bool:

@@ -211,7 +211,7 @@ class Toolbox:
             if call.credit and tool.is_reader:
                 call.credit.grant(value.get("name") or call.named.get("name", ""))
             for key in value.keys() & results.call_lists:
-                # The reader is shown no receipts, so it can't tell what else is unread.
+                # With no session, the reader can't tell what else has been read.
                 reading = key == "next" and not (tool.is_reader and call.context.session is None)
                 value[key] = self._ready(call, value[key], add_reading=reading)
             if self._revised:

@@ -85,7 +85,9 @@ class Tool:
         for name, reason in unresolved.items():
             self._fault("type-unsupported", f"can't resolve the type of `{name}`: {reason}")
         own = self._inputs(hints, skip=set(unresolved))
-        self.arguments = Arguments(self.name, own, *self._added(own))
+        # The reader needs no receipts, but a caller who sends them everywhere is not wrong.
+        unlisted = RECEIPTS if self.is_reader else None
+        self.arguments = Arguments(self.name, own, *self._added(own), unlisted=unlisted)
         self.results = Results(self.name, None if "return" in unresolved else self._output(hints))
         returned = self.results.exact.get("properties", {}).get(REVISION)
         if self._revised and returned and returned.get("type") != "integer":
@@ -185,7 +187,7 @@ class Tool:
 
     def _added(self, own: Inputs) -> tuple[list[Field], list[Field]]:
         before, after = [], []
-        if self.is_gated:
+        if self.is_gated or self.is_reader:
             note = "The `receipt` of each guide that you have read."
             before.append(Field(RECEIPTS, NotRequired[list[str]], Style(), note=note))
         if self._revised:

@@ -21,7 +21,10 @@ _BOUNDS = (
     *("minLength", "maxLength", "pattern", "minItems", "maxItems"),
     *("minProperties", "maxProperties"),
 )
-_INPUT_ONLY = ("uniqueItems", "contentEncoding", "contentMediaType", "deprecated", "examples")
+_INPUT_ONLY = (
+    *("uniqueItems", "contentEncoding", "contentMediaType", "deprecated", "examples"),
+    "x-mcp-header",
+)
 # A result is held to its schema, so that has only the formats that the checker knows.
 _OUTPUT_FORMATS = {"date", "date-time", "uuid"}
 _INPUT_FORMATS = _OUTPUT_FORMATS | {"time", "duration", "email", "hostname", "ipv4", "ipv6", "uri"}
