@@ -14,7 +14,7 @@ def obstacles(store: Store, standings: list[Standing]) -> list[str]:
     found = [str(finding) for finding in store.blockers()]
     found += [] if store.config.sequences else [EMPTY]
     return found + [
-        f"The review of {standing.target} is {standing.state}" + _cause(standing)
+        f"The review of {standing}"
         for standing in standings
         if standing.required and standing.state != "complete"
     ]
@@ -25,9 +25,3 @@ def whole_cut(store: Store) -> Timeline:
     if not timeline.clips:
         raise Refusal("cut-empty", EMPTY, guide=GUIDE)
     return timeline
-
-
-def _cause(standing: Standing) -> str:
-    # It may quote a reviewer, whose text must not steer the terminal.
-    text = "".join(letter if letter.isprintable() else " " for letter in standing.cause or "")
-    return text and f": {text}"
