@@ -21,7 +21,7 @@ _MOST_PARTS = 8
 _SHOULDERS = 0.14  # the least room between two figures' centres, as a share of their height
 _FLATTEN = np.array([1, 0.25, 1], np.float32)  # so that a child still collides with an adult
 _ROOM = 1.0  # m: an open mesh whose walls are further off than this is a room, not a solid
-_CONTACT_VERBS = frozenset({"attach", "sit", "pick_up", "put_down", "carry"})
+_CONTACT_VERBS = frozenset({"attach", "sit", "pick_up", "put_down", "carry", "reach"})
 
 
 def camera_inside(staging: Staging) -> Iterator[Diagnostic]:
