@@ -42,7 +42,7 @@ def pieces(costume: Costume) -> dict[str, list[Part]]:
 
 def _pelvis(c: Costume) -> list[Part]:
     seat = [(-0.085, 0), (-0.07, 0.11, 0.075), (-0.01, 0.155, 0.1, -0.004), (0.03, 0)]
-    hem = [(-0.02, 0), (-0.035, 0.186, 0.127), (-0.02, 0.186, 0.127), (0.09, 0.146, 0.104)]
+    hem = [(-0.01, 0), (-0.022, 0.19, 0.138), (-0.008, 0.189, 0.136), (0.09, 0.146, 0.104)]
     belt = [(0.078, 0.14, 0.1), (0.084, 0.154, 0.112), (0.12, 0.149, 0.109), (0.13, 0)]
     return [
         _loft(seat, 10, color=c.trousers),
@@ -111,7 +111,8 @@ def _head(c: Costume) -> list[Part]:
     if c.hairstyle != "bald":
         parts.append(_hair(c))
     if c.hairstyle == "bun":
-        parts.append(_blob((0, 0.215, -0.135), (0.06, 0.058, 0.058), 10, color=c.hair))
+        bun = [(-0.06, 0), (-0.04, 0.046), (0, 0.062), (0.04, 0.048), (0.06, 0)]
+        parts.append(_loft(bun, 10, at=(0, 0.19, -0.155), color=c.hair))
     return parts
 
 

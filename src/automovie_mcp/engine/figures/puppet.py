@@ -155,13 +155,17 @@ class Puppet(Walker):
 
     def _arm(self, pose: Pose, side: Side, times: Floats) -> None:
         loose = dict(pose)
-        shown = list(shares(self._using(side), times))
-        for gesture, where, share in shown:
+        busy, raised = np.zeros((2, len(times)))
+        for gesture, where, share in shares(self._using(side), times):
             torso = limbs.torso_frame(pick(pose, where))
             wanted = posing.limited(sk.sided(side, gesture.arm(side, torso, times[where])))
             for name, value in wanted.items():
                 pose[name] = pose[name].copy()
                 pose[name][where] += share * (value - loose[name][where])
+            busy[where] += share
+            raised[where] += share * smooth(wanted[f"{side}_shoulder"] / 60)
+        # An arm folds on its way up and down, and doesn't sweep round like a pole.
+        pose[f"{side}_elbow"] = pose[f"{side}_elbow"] + 170 * raised * (1 - busy)
         # A hand keeps hold of its prop, whatever else the arm does.
         for hold in self._using(side):
             if isinstance(hold, Hold):

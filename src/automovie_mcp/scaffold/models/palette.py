@@ -1,14 +1,16 @@
 """The film's colours: warm stone and earth, against teal paint."""
 
-STONES = ("#d8bc96", "#cdae88", "#e0c8a4", "#c2a17e")
-PLASTER = "#f2e2c4"
-TILES = ("#b9573a", "#c66644", "#a94d36")
-TIMBER = "#6b4630"
-TEAL = "#2c7a7b"
+STONES = ("#cfbfa6", "#bfae96", "#dbcdb6", "#ae9c88")
+PLASTER = "#f0e8da"
+TILES = ("#9c5542", "#aa6249", "#8d4b3e")
+TIMBER = "#64452f"
+TEAL = "#267c8a"
 IRON = "#33302f"
-STRAW = "#e2b95c"
-RED = "#c2412d"
-FLAME = "#ffc266"
-EARTH = "#cfa878"
-GRASS = "#8d9a4c"
-LEAVES = ("#5f7f3c", "#7c9442", "#4a6d3e")
+STRAW = "#dcb964"
+RED = "#b93a30"
+FLAME = "#d99a00"
+EARTH = "#c4a684"
+GRASS = "#7f9456"
+LEAVES = ("#587a45", "#73904c", "#3f6145")
+HILLS = ("#7f9a58", "#4c7a78", "#4a62a0")
+CLOUD = "#ffd2b8"
