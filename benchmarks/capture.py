@@ -42,7 +42,7 @@ def opening(stage):
         part = [
             box("body", 1, color=color),
             sphere("body", 0.5, segments=38, color=color),
-            cylinder("body", 0.5, 1, segments=36, color=color),
+            cylinder("body", 0.5, 1, segments=48, color=color),
         ][index % 3]
         size, turn = chance.uniform(0.7, 1.4), chance.uniform(0, 180)
         at = (index % 20 - 9.5) * 1.55, 0, (index // 20 - 4.5) * 2.3

@@ -167,7 +167,7 @@ class AutoMovieApplication:
         fingerprint: str,
         checks: list[Check],
         *,
-        corrections: Sequence[Correction] = (),
+        corrections: Annotated[Sequence[Correction], Field(max_length=50)] = (),
         completion_basis: str,
         context: Context | None = None,
         complete: bool,

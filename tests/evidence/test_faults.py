@@ -172,10 +172,11 @@ def test_two_servers_and_a_compile_share_one_production(film):
 def test_the_cache_keeps_to_its_limit_and_no_review_depends_on_it(reviewed, monkeypatch):
     monkeypatch.setenv("AUTOMOVIE_FRAME_CACHE_MB", "1")
     reviewed.connect()
-    written = 0
+    written, mine = 0, reviewed.root / ".automovie/frames/mine.png"
+    mine.touch()
     for index in range(48):
         newest = reviewed.root / reviewed.capture(time=index / 24, width=800)["frame"]["path"]
         written += newest.stat().st_size
         assert sum(path.stat().st_size for path in newest.parent.iterdir()) <= 2**20
-    assert written > 2**20
+    assert (written > 2**20, mine.exists()) == (True, True)
     assert set(reviewed.states().values()) == {"complete"}

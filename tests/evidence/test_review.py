@@ -57,6 +57,17 @@ def test_a_sequence_waits_for_its_shots_and_the_film_for_everything(film):
     assert "asset chest" in film.refusal("prepareReview", target=FILM).message
 
 
+def test_the_film_shows_the_cuts_between_its_sequences(reviewed):
+    second = '"opening"]\n[[sequence]]\nid = "coda"\nshots = ['
+    reviewed.edit("automovie.toml", '"opening", ', second)
+    reviewed.compile()
+    assert "2 reviews are owed" in reviewed.connect().refusal("prepareReview", target=FILM).message
+    reviewed.agent.finish()
+    views = [frame["view"] for frame in reviewed.stored("film/film.json")["frames"]]
+    shown = [(view["id"], view["index"]) for view in views]
+    assert shown == [("opening", 24), ("opening", 47), ("answer", 12), ("answer", 24)]
+
+
 def test_a_shot_that_is_sent_back_blocks_a_sequence_that_was_already_prepared(reviewed):
     sequence = reviewed.agent.submission("sequence", "main")
     corrections = [{"problem": "Too dark.", "expected": "Daylight."}]

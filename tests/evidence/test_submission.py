@@ -43,6 +43,13 @@ def test_the_blank_form_is_not_a_review(film, given):
     assert {"text-empty", "frame-not-cited", "defect-missing"} < {*faults(film, form["arguments"])}
 
 
+def test_text_is_kept_as_it_was_written_up_to_a_limit(film, given):
+    assert faults(film, given | {"completionBasis": "x" * 4001}) == ["text-long"]
+    text = '門 "opens"\n<<<<<<< \x1b[2J \ud83d'
+    film.call("submitReview", **given | {"completionBasis": text})
+    assert film.stored("shot/opening.json")["completionBasis"] == text
+
+
 def test_a_verdict_agrees_with_itself(film, given):
     assert faults(film, given | {"corrections": [CORRECTION]}) == ["complete-contradicted"]
     assert faults(film, given | {"complete": False}) == ["defect-missing"]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from automovie_mcp import render
 from automovie_mcp.framework.context import Context
-from automovie_mcp.framework.errors import NextCall, Refusal
+from automovie_mcp.framework.errors import NextCall, Refusal, shorten
 from automovie_mcp.production.evidence import capture, inspection
 from automovie_mcp.production.evidence.frames import Frames
 from automovie_mcp.production.evidence.recipe import Request
@@ -127,7 +127,7 @@ class Desk:
 
     def submit_review(self, given: Submission, context: Context | None) -> Submitted:
         with self._at_work() as (ledger, frames):
-            client = (context and context.client) or "unnamed"
+            client = shorten((context and context.client) or "unnamed")
             return submission.submit_review(ledger, frames, given, client)
 
     def _production(self) -> tuple[Ledger, Frames]:

@@ -27,6 +27,14 @@ DEFAULT_LIMIT_MB = 512
 RECENT = 8
 """How many of a target's latest frames are remembered for its worksheet."""
 
+_ID = r"[a-z0-9_-]{1,70}-[0-9a-f]{10}"
+_OWN = re.compile(rf"({_ID}|\.[0-9a-f]{{16}}\.tmp)\.(png|json)|.*\.recent")
+"""Nothing else is ever dropped, whatever folder this one may be a link to."""
+
+
+def png_path(frame_id: str) -> str:
+    return f"{FOLDER}/{frame_id}.png"
+
 
 @dataclass(frozen=True)
 class Receipt:
@@ -67,7 +75,7 @@ class FrameCache:
         return (self.root / FOLDER / f"{frame_id}.json").is_file()
 
     def receipt(self, frame_id: str) -> Receipt | None:
-        if not re.fullmatch(r"[a-z0-9_-]{1,70}-[0-9a-f]{10}", frame_id):
+        if not re.fullmatch(_ID, frame_id):
             return None
         path = f"{FOLDER}/{frame_id}.json"
         try:
@@ -83,7 +91,7 @@ class FrameCache:
 
     def pixels(self, receipt: Receipt) -> "Pixels":
         """The picture on disk, checked against its receipt."""
-        path = receipt.frame.path
+        path = png_path(receipt.frame.id)
         try:
             pixels = render.decode_png((self.root / path).read_bytes())
         except FileNotFoundError:
@@ -125,7 +133,7 @@ class FrameCache:
     def _files(self) -> list[tuple[int, int, str]]:
         found = []
         with suppress(FileNotFoundError), os.scandir(self.root / FOLDER) as entries:
-            for entry in entries:
+            for entry in (entry for entry in entries if _OWN.fullmatch(entry.name)):
                 with suppress(FileNotFoundError):
                     status = entry.stat(follow_symlinks=False)
                     found.append((status.st_mtime_ns, status.st_size, entry.path))

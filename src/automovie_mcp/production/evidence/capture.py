@@ -1,5 +1,6 @@
 """`captureFrame` and `captureTurntable`."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from automovie_mcp import render
@@ -38,7 +39,10 @@ def capture_frame(frames: Frames, target: Target, request: Request) -> Capture:
 def capture_turntable(frames: Frames, asset: str) -> Turntable:
     found = sitter(frames.store, Target("asset", asset))
     assert isinstance(found.source, Asset)
-    views, sheet = study(frames, found, recipe.turntable(asset, found.source.rigged), asset)
+    model = frames.store.model(found.source)
+    low, high = model.bounds(model.poses["rest"])
+    title = f"{asset}: {metres(high - low)}"
+    views, sheet = study(frames, found, recipe.turntable(asset, found.source.rigged), title)
     return Turntable(asset, views, True, inline(sheet))
 
 
@@ -49,6 +53,10 @@ def study(
     tiles = {name: frames.draw(found, view) for name, view in views.items()}
     kept = [NamedView(name, frames.keep(found, views[name], tiles[name])[0]) for name in views]
     return kept, render.contact_sheet(list(tiles.items()), columns=3, title=title)
+
+
+def metres(size: Iterable[float]) -> str:
+    return " x ".join(f"{side:.3g}" for side in size) + " m"
 
 
 def _view(found: Sitter, request: Request) -> Recipe:

@@ -55,7 +55,8 @@ def _subject(staging: "Staging", snapshot: "Snapshot", name: str) -> SubjectSeen
         return SubjectSeen(name, False, 0.0, None, None)
     nodes = [node.id for node in found.nodes]
     seen = render.visibility(snapshot, staging.aspect, nodes, found.part)
-    hiders = {hider: round(share, 3) for hider, share in islice(seen.hidden_by.items(), HIDERS)}
+    biggest = islice(seen.hidden_by.items(), HIDERS)
+    hiders = {hider: round(share, 3) for hider, share in biggest if share >= 0.005}
     box = None if seen.box is None else rounded(seen.box)
     return SubjectSeen(name, seen.in_frame, round(seen.share, 3), box, hiders or None)
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from automovie_mcp import render
 from automovie_mcp.framework.image import Image
 from automovie_mcp.production.evidence import plain
-from automovie_mcp.production.evidence.cache import FOLDER, FrameCache, Receipt
+from automovie_mcp.production.evidence.cache import FrameCache, Receipt, png_path
 from automovie_mcp.production.evidence.recipe import Cited, Recipe
 from automovie_mcp.production.evidence.results import Frame
 from automovie_mcp.production.evidence.sitter import Sitter, seconds, sitter
@@ -92,4 +92,4 @@ def inline(pixels: "Pixels", png: bytes | None = None) -> Image:
 def _frame(name: str, pixels: "Pixels", digest: str, view: Recipe, fps: int) -> Frame:
     height, width = pixels.shape[:2]
     time = seconds(view.index, fps)
-    return Frame(name, f"{FOLDER}/{name}.png", digest, view.index, time, view.pass_, width, height)
+    return Frame(name, png_path(name), digest, view.index, time, view.pass_, width, height)

@@ -2,7 +2,7 @@
 
 from automovie_mcp.production.entries import Shot
 from automovie_mcp.production.evidence import recipe
-from automovie_mcp.production.evidence.capture import study
+from automovie_mcp.production.evidence.capture import metres, study
 from automovie_mcp.production.evidence.contents import rounded
 from automovie_mcp.production.evidence.frames import Frames, inline
 from automovie_mcp.production.evidence.results import Bounds, Inspection, PartSize
@@ -22,15 +22,14 @@ def inspect_subject(frames: Frames, shot: Shot, name: str, time: float | None) -
     time = seconds(index, shot.fps)
     subject = Subject(frames.store.take(shot), target.id, index)
     low, high, node = subject.low, subject.high, subject.nodes[0]
-    cut_open = subject.is_enclosed()
+    cut_open = subject.enclosed
 
     drawn, corners = node.model.part_boxes
     corners = affine.apply(node.world(index)[drawn][:, None], corners)
     sizes = corners.max(axis=1) - corners.min(axis=1)
     biggest = sorted(affine.length(sizes).argsort(kind="stable")[-PARTS:])
 
-    extent = " x ".join(f"{side:.2f}" for side in high - low)
-    title = f"{name} in {shot.id} at {time:.2f} s: {extent} m{', cut open' * cut_open}"
+    title = f"{name} in {shot.id} at {time:.2f} s: {metres(high - low)}{', cut open' * cut_open}"
     views, sheet = study(frames, staged(target, shot), recipe.inspection(target.id, index), title)
     return Inspection(
         shot=shot.id,

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from automovie_mcp.engine.compiled import (
 )
 from automovie_mcp.framework.errors import Refusal
 from automovie_mcp.production.entries import Asset, Shot
-from automovie_mcp.production.evidence.recipe import SUBJECT_SEPARATOR, Recipe
+from automovie_mcp.production.evidence.recipe import ABOVE, SUBJECT_SEPARATOR, Recipe
 from automovie_mcp.production.evidence.sitter import Sitter
 from automovie_mcp.production.guides import CAPTURE
 from automovie_mcp.production.store import Store
@@ -60,7 +60,8 @@ class Subject:
         self.low: Floats = np.min([low for low, _ in boxes], axis=0)
         self.high: Floats = np.max([high for _, high in boxes], axis=0)
 
-    def is_enclosed(self) -> bool:
+    @cached_property
+    def enclosed(self) -> bool:
         """Whether its middle is empty, with its own surfaces on most sides: a room, not a rock."""
         if len(self.nodes) > 1 or self.nodes[0].model.figure:
             return False
@@ -77,11 +78,13 @@ class Subject:
     def alone(self, view: Recipe, aspect: float) -> Snapshot:
         """On a bare floor at the ground's height. Angles go round from the way that it faces."""
         x, _, z = row(self.nodes[0].root, self._index)[:, 2].tolist()
-        angle = (view.angle or 0) + round(math.degrees(math.atan2(x, z)))
-        camera = render.frame_bounds(
-            self.low, self.high, aspect, angle, view.elevation or 0, cut=self.is_enclosed()
-        )
-        return _study(replace(self.scene, view=camera), view, self.low, self.high, 0.0)
+        angle, elevation = view.angle or 0, view.elevation or 0
+        if self.enclosed and elevation == ABOVE.elevation:
+            angle, elevation = 0, 90  # A slanted section of a room is hard to read; a plan is not.
+        angle += round(math.degrees(math.atan2(x, z)))
+        low, high = self.low, self.high
+        camera = render.frame_bounds(low, high, aspect, angle, elevation, cut=self.enclosed)
+        return _study(replace(self.scene, view=camera), view, low, high, 0.0)
 
     def in_place(self, aspect: float) -> Snapshot:
         """In the whole scene, from whichever side shows the most of it."""

@@ -57,9 +57,10 @@ def outcomes(scope: Scope) -> list[Outcome]:
     rest: dict[str, list[Outcome]] = {}
     for outcome in decided[len(listed) :]:
         rest.setdefault(outcome.criterion, []).append(outcome)
+    more = "more " if listed else ""
     for group in rest.values():
         passed = sum(outcome.passed for outcome in group)
-        statement = f"{passed} of {len(group)} {'more ' * bool(listed)}measured outcomes pass"
+        statement = f"{passed} of {len(group)} {more}measured outcomes pass"
         listed.append(Outcome(group[0].criterion, statement, passed == len(group)))
     return listed
 

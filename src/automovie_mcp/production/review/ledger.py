@@ -106,7 +106,7 @@ class Ledger:
     def owed(self, pending: list[Standing] | None = None) -> str:
         """What is owed next, in a sentence."""
         pending = self.pending() if pending is None else pending
-        if not self._targets:
+        if not self.targets():
             return "There is nothing to review yet: write a shot, and compile."
         if not pending:
             if Target("film", FILM) not in self._targets:

@@ -118,13 +118,7 @@ def _of_shot(sitter: Sitter, shot: Shot, digest: str, needs: list[Need]) -> Scop
 def _sequence(store: Store, target: Target, fresh: bool) -> Scope:
     clips = store.timeline(target.id, fresh=fresh).clips
     shots = {clip.shot: store.shot(clip.shot, fresh=fresh) for clip in clips}
-    needs = []
-    for clip in clips:
-        shot = shots[clip.shot]
-        way_in = "in" if clip.transition == "cut" else f"{clip.transition} in"
-        for side, index in ((way_in, clip.first), ("out", clip.last)):
-            label = f"{shot.id}, {side} at {seconds(index, shot.fps):.2f} s"
-            needs.append(Need(label, shot_view(shot, index)))
+    needs = [need for clip in clips for need in _edges(shots[clip.shot], clip)]
     return _of_cut(target, clips, shots, needs, [], {})
 
 
@@ -138,18 +132,37 @@ def _film(store: Store, target: Target, fresh: bool) -> Scope:
     shots = {clip.shot: store.shot(clip.shot, fresh=fresh) for clip in clips}
     repainted = config.visual_delivery == "repainted"
     painted = [rendition_sitter(store, shot) for shot in shots.values() if repainted]
-    needs = []
-    for clip in clips:
-        shot, middle = shots[clip.shot], (clip.first + clip.last) // 2
-        inside = [index for index in review_indices(shot) if clip.first <= index <= clip.last]
-        view = shot_view(shot, inside[len(inside) // 2] if inside else middle)
-        label = f"{shot.id}, {clip.frames / shot.fps:.3g} s long"
-        needs.append(Need(label, replace(view, kind="rendition") if repainted else view))
-    scenes = [(scene.id, scene.title, scene.prose) for scene in store.summary(fresh=fresh).scenes]
+    needs = _story(clips, shots)
+    if repainted:
+        needs = [Need(need.label, replace(need.view, kind="rendition")) for need in needs]
+    summary = store.summary(fresh=fresh)
+    scenes = [(scene.id, scene.title, scene.prose) for scene in summary.scenes]
     covers = {"the screenplay": fingerprint(scenes)}
     covers |= {f"the {sitter.target}": sitter.content for sitter in painted}
     covers["its title or delivery"] = fingerprint(config.title, config.visual_delivery)
-    return _of_cut(target, clips, shots, needs, painted, covers)
+    return replace(_of_cut(target, clips, shots, needs, painted, covers), findings=summary.findings)
+
+
+def _story(clips: Sequence[Clip], shots: dict[str, Shot]) -> list[Need]:
+    """A frame of each clip, and both sides of the cuts that no sequence's review sees."""
+    needs = []
+    for before, clip in zip([clips[0], *clips], clips, strict=False):
+        shot, middle = shots[clip.shot], (clip.first + clip.last) // 2
+        if before.sequence != clip.sequence:
+            needs += [_edges(shots[before.shot], before)[1], _edges(shot, clip)[0]]
+        inside = [index for index in review_indices(shot) if clip.first <= index <= clip.last]
+        view = shot_view(shot, inside[len(inside) // 2] if inside else middle)
+        needs.append(Need(f"{shot.id}, {clip.frames / shot.fps:.3g} s long", view))
+    return needs
+
+
+def _edges(shot: Shot, clip: Clip) -> list[Need]:
+    """Where the cut enters a shot, and where it leaves."""
+    way_in = "in" if clip.transition == "cut" else f"{clip.transition} in"
+    return [
+        Need(f"{shot.id}, {side} at {seconds(index, shot.fps):.2f} s", shot_view(shot, index))
+        for side, index in ((way_in, clip.first), ("out", clip.last))
+    ]
 
 
 def _of_cut(

@@ -69,7 +69,8 @@ def write_review(root: Path, review: Review) -> None:
     for draft in path.parent.glob(".*.tmp.json"):
         draft.unlink()
     text = json.dumps({"format": FORMAT, **plain.dump(review)}, indent=2, ensure_ascii=False)
-    write_atomic(path, text + "\n")
+    # Half of an emoji, which a client may send, is then spelled as its JSON escape.
+    write_atomic(path, f"{text}\n".encode(errors="backslashreplace"))
 
 
 def read_review(root: Path, path: str) -> Review | None:

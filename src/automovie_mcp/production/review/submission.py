@@ -17,6 +17,7 @@ from automovie_mcp.production.review.stored import Review, Submission, review_pa
 
 LISTED = 24
 """The most faults that a refusal spells out. It always has one of each kind."""
+TEXT_LIMIT = 4000
 LOCK_SECONDS = 30
 
 
@@ -95,6 +96,9 @@ def _words(given: Submission) -> Iterator[Fault]:
     for path, text in (texts | {"completionBasis": given.completion_basis}).items():
         if not any(map(str.isalnum, text)):
             yield Fault("text-empty", path, "a sentence", text, "write it")
+        elif len(text) > TEXT_LIMIT:
+            expected = f"at most {TEXT_LIMIT} characters"
+            yield Fault("text-long", path, expected, f"{len(text)} characters", "shorten it")
 
 
 def _evidence(given: Submission, exhibits: Exhibits, cited: list[Cited]) -> Iterator[Fault]:
