@@ -49,7 +49,7 @@ BORDER = 6
 
 # Ambient occlusion takes STEPS looks in each of DIRECTIONS, a STRIP of rows at a time. Its depth
 # picture has a MARGIN all round, for the longest step and a vector's overhang.
-DIRECTIONS, STEPS, STRIP, MARGIN = 6, 7, 32, 56
+DIRECTIONS, STEPS, STRIP, MARGIN, BLUR = 6, 7, 32, 56, 3
 
 CELL = 8
 """The side of the squares of pixels over which glow is added up."""

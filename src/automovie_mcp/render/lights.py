@@ -18,7 +18,7 @@ from automovie_mcp.render.lenses import Camera, Maps, lens, padded, perspective
 from automovie_mcp.render.meshes import FAR
 from automovie_mcp.render.scene import Scene
 
-TEXEL = 1.0
+TEXEL = 0.75
 """A sun texel's size in pixels at the far end of its cascade; twice that at the near end."""
 BLEND = 0.2
 """The share of a cascade's depth over which it gives way to the next."""
@@ -56,7 +56,8 @@ def light(
     foggy = lighting.fog_distance > 0
     triples = (
         *(camera.corner, camera.across / width, camera.down / height, sun, right, up, sun_color),
-        *(sky, horizon, lighting.fog_color, above, below, side, fill),
+        # The sky blends square roots, which keeps the middle of its gradient from turning grey.
+        *(np.sqrt(sky), np.sqrt(horizon), lighting.fog_color, above, below, side, fill),
     )
     numbers = 1 / lighting.fog_distance if foggy else 0, foggy, len(cascades), len(lamps), 0
     return np.concatenate([*triples, numbers, opening, *cascades, *lamps], dtype=np.float32), maps

@@ -5,15 +5,14 @@ nothing outside themselves, so we keep their object code and load it with llvmli
 """
 
 import ctypes
+import functools
 import hashlib
 import os
+import subprocess
 import sys
-import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +20,9 @@ import llvmlite
 import numpy as np
 from llvmlite import binding as llvm
 from numpy.typing import NDArray
+
+from automovie_mcp.render import cache
+from automovie_mcp.render.renderer import RenderError
 
 KERNELS = ("maps", "rows", "occlusion", "bands", "glare")
 Argument = NDArray[Any] | int
@@ -43,15 +45,25 @@ def load_all() -> None:
         _kernel(name)
 
 
+def _unlock() -> None:
+    global _lock
+    _lock = threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):  # A child forked during a warm-up would wait for ever.
+    os.register_at_fork(after_in_child=_unlock)
+
+
 def _kernel(name: str) -> Callable[..., None]:
     if name not in _loaded:
         with _lock:
             if name not in _loaded:
-                _loaded[name] = _link(_object_code(name))
+                for each, code in _object_code(name).items():
+                    _loaded.setdefault(each, _link(code))
     return _loaded[name][0]
 
 
-@cache
+@functools.cache
 def _processor() -> tuple[str, str]:
     """The CPU's name and features, which Numba's variables override."""
     llvm.initialize_native_target()
@@ -64,7 +76,7 @@ def _processor() -> tuple[str, str]:
     return name, os.environ.get("NUMBA_CPU_FEATURES", features)
 
 
-def _machine() -> Any:
+def machine() -> Any:
     name, features = _processor()
     target = llvm.Target.from_triple(llvm.get_process_triple())
     reloc = "static" if target.name.startswith("x86") else "default"
@@ -75,21 +87,13 @@ def _machine() -> Any:
 
 def _link(code: bytes) -> tuple[Callable[..., None], object]:
     """The function in object code, and the engine that keeps it in memory."""
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine())
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
     return ctypes.CFUNCTYPE(None)(engine.get_function_address("automovie_kernel")), engine
 
 
-def _compile(name: str) -> bytes:
-    from automovie_mcp.render.kernels.build import optimized
-
-    source = import_module(f"automovie_mcp.render.kernels.{name}")
-    machine = _machine()
-    return bytes(machine.emit_object(optimized(source.kernel, source.ARGUMENTS, machine)))
-
-
-@cache
+@functools.cache
 def _key() -> str:
     here = Path(__file__).parent
     sources = [here / "layout.py", here / "native.py", *sorted((here / "kernels").glob("*.py"))]
@@ -98,51 +102,27 @@ def _key() -> str:
     return digest.hexdigest()[:20]
 
 
-def _object_code(name: str) -> bytes:
-    """A cached file is the code's SHA-256, then the code. A damaged one is compiled again."""
-    file = f"{name}-{_key()}.bin"
-    for folder in cache_folders():
-        with suppress(OSError):
-            data = (folder / file).read_bytes()
-            if hashlib.sha256(data[32:]).digest() == data[:32]:
-                return data[32:]
-    code = _compile(name)
-    for folder in cache_folders():
-        partial = folder / f"{file}.{os.getpid()}.tmp"
-        try:
-            partial.write_bytes(hashlib.sha256(code).digest() + code)
-            partial.replace(folder / file)
-            break
-        except OSError:
-            with suppress(OSError):
-                partial.unlink()
-    return code
+def _object_code(name: str) -> dict[str, bytes]:
+    """One kernel's code, and that of any that were compiled along with it."""
+    if code := cache.read(f"{name}-{_key()}.bin"):
+        return {name: code}
+    # Measuring what is visible takes only `maps`, so a first compile doesn't wait for the rest.
+    names = KERNELS[:1] if name == KERNELS[0] else KERNELS[1:]
+    # In a process of its own, Numba holds neither our GIL nor our memory, and we can exit any time.
+    done = subprocess.run(
+        [sys.executable, "-P", "-m", "automovie_mcp.render.kernels.build", *names],
+        env=os.environ
+        | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "NUMBA_DISABLE_JIT": "0"},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        check=False,
+    )
+    if done.returncode:
+        reason = done.stderr.decode(errors="replace").strip()[-2000:] or f"exit {done.returncode}"
+        raise RenderError(f"The renderer's kernels could not be compiled: {reason}")
+    lines = done.stdout.decode(errors="replace").splitlines()[-len(names) :]
+    return dict(zip(names, map(bytes.fromhex, lines), strict=True))
 
 
-def cache_folders() -> Iterator[Path]:
-    """Folders that may hold kernels, best first. They hold code, so only private ones count."""
-    user = os.getuid() if hasattr(os, "getuid") else None
-    for choose in _chosen_folder, _user_folder, _temporary_folder:
-        with suppress(OSError, RuntimeError, KeyError):
-            folder = choose()
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            status = folder.lstat()
-            if user is None or (status.st_uid == user and not status.st_mode & 0o022):
-                yield folder
-
-
-def _chosen_folder() -> Path:
-    return Path(os.environ["AUTOMOVIE_CACHE_DIR"]) / "kernels"
-
-
-def _user_folder() -> Path:
-    base = os.environ.get("LOCALAPPDATA" if os.name == "nt" else "XDG_CACHE_HOME")
-    if not base:
-        home = Path.home().resolve(strict=True)
-        base = str(home / ("Library/Caches" if sys.platform == "darwin" else ".cache"))
-    return Path(base) / "automovie-mcp" / "kernels"
-
-
-def _temporary_folder() -> Path:
-    user = os.getuid() if hasattr(os, "getuid") else "kernels"
-    return Path(tempfile.gettempdir()) / f"automovie-mcp-{user}"
+def keep(name: str, code: bytes) -> None:
+    cache.write(f"{name}-{_key()}.bin", code)

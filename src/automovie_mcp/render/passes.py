@@ -60,9 +60,11 @@ def _depth(scene: Scene, raster: Raster) -> Pixels:
     standing = np.concatenate([[False], ~scene.cast.backdrop]).take(raster.owners)
     judged = closeness[standing] if standing.any() else closeness
     near, far = float(judged.max()), float(judged.min())
-    near = min(near * 1.15, float(closeness.max()))
     far = max(far - (near - far) / 2 - near / 50, 0)
-    grey = np.clip((closeness - far) * (247 / max(near - far, 1e-30)) + 8.5, 8, 255)
+    # The ground in front of it all shares the last few greys.
+    ahead = 24 / max(float(closeness.max()) - near, near / 4, 1e-30)
+    grey = np.clip((closeness - far) * (223 / max(near - far, 1e-30)) + 8.5, 8, 231.5)
+    grey += np.maximum(closeness - near, 0) * ahead
     return np.repeat(np.where(closeness > 0, grey, 0).astype(np.uint8)[..., None], 3, axis=2)
 
 

@@ -98,7 +98,7 @@ def draw(
 
         def occlude(thread: int) -> None:
             rough = memory.array(
-                ("rough", thread), (across + at.LANES) * (at.STRIP + 4), np.float32
+                ("rough", thread), (across + at.LANES) * (at.STRIP + 2 * at.BLUR), np.float32
             )
             native.run("occlusion", *open_job, rough)
 

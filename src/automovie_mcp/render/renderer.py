@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Collection
+from contextlib import suppress
 from numbers import Integral
 from typing import TYPE_CHECKING, Literal, Protocol, get_args
 
@@ -70,7 +71,8 @@ def warm_up() -> threading.Thread:
     def load() -> None:
         from automovie_mcp.render import native, passes, png, sight  # noqa: F401
 
-        native.load_all()
+        with suppress(RenderError):  # The first frame will meet it again, and report it.
+            native.load_all()
 
     thread = threading.Thread(target=load, name="automovie-warm-up", daemon=True)
     thread.start()

@@ -1,6 +1,7 @@
 """Several pictures on one labelled sheet. A sheet is for looking at; it has no digest to keep."""
 
 import math
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -58,17 +59,22 @@ def _columns(count: int, aspect: float) -> int:
 
 
 def _fitted(text: str, font: Font, width: int) -> str:
-    """One line that fits. A character that the font lacks is spelled as its escape, `\\u9580`."""
-    missing = bytes(font.getmask("\uffff"))
-    line = "".join(
-        letter
-        if " " <= letter <= "~" or (letter.isprintable() and bytes(font.getmask(letter)) != missing)
-        else ascii(letter)[1:-1]
-        for letter in " ".join(text[:300].split())
-    )
+    """One line that fits."""
+    letters = unicodedata.normalize("NFC", " ".join(text[:300].split()))
+    line = "".join(_spelled(letter, font) for letter in letters)
     if font.getlength(line) <= width:
         return line
     line = line[: width // 3]
     while line and font.getlength(line + "...") > width:
         line = line[:-1]
     return line + "..."
+
+
+def _spelled(letter: str, font: Font) -> str:
+    """A letter that the font lacks loses its accent, or else is shown as its escape."""
+    if " " <= letter <= "~":
+        return letter
+    if letter.isprintable() and bytes(font.getmask(letter)) != bytes(font.getmask("\uffff")):
+        return letter
+    plain = unicodedata.normalize("NFD", letter)[0]
+    return plain if " " <= plain <= "~" else ascii(letter)[1:-1]

@@ -34,13 +34,18 @@ def _bones(model: CompiledModel) -> Iterator[Bone]:
             part = model.parents[part]
         return part
 
-    ends = set(moving)
-    for part in sorted(moving):
-        if model.parents[part] >= 0:
-            above = carrier(model.parents[part])
-            ends.discard(above)
-            if model.figure or above in moving:
-                yield above, ORIGIN, part, ORIGIN, _side(model.parts[part])
+    carriers = {part: carrier(model.parents[part]) for part in moving if model.parents[part] >= 0}
+    ends, rest = moving - set(carriers.values()), model.poses["rest"][..., 3]
+    for part, above in sorted(carriers.items()):
+        color = _side(model.parts[part])
+        # An arm is drawn from the neck, if that is nearer than the part that carries both.
+        middle = [
+            p for p in sorted(carriers) if carriers[p] == above and _side(model.parts[p]) == MIDDLE
+        ]
+        starts = [above] if color == MIDDLE else [above, *middle]
+        if model.figure or above in moving:
+            start = starts[affine.length(rest[starts] - rest[part]).argmin()]
+            yield start, ORIGIN, part, ORIGIN, color
     marked = set()
     for name, mark in model.landmarks.items():
         part = carrier(mark.part)

@@ -29,7 +29,7 @@ def _pool(_process: int) -> ThreadPoolExecutor:
 
 
 def together(work: Callable[[int], None], threads: int) -> None:
-    """Call `work(thread)` here and on helpers. Each takes jobs from one queue until none is left.
+    """Call `work(thread)` here and on helpers. Each takes jobs from one queue until it is empty.
 
     So when the caller's own call ends, a helper that hasn't started is no longer needed.
     """

@@ -1,1 +1,1 @@
-"""Numba source of the rasteriser. Only `render.native` imports it, and only on a cache miss."""
+"""Numba source of the rasteriser. Only the `build` program imports it."""

@@ -10,6 +10,7 @@ from automovie_mcp.render.kernels.lanes import (
     lane,
     least,
     lowest,
+    magnitude,
     most,
     routine,
     single,
@@ -36,7 +37,15 @@ from automovie_mcp.render.kernels.memory import (
     store_rgb,
 )
 from automovie_mcp.render.kernels.shading import shade
-from automovie_mcp.render.kernels.triangles import aim, fill, planes, sample_x, sample_y, set_up
+from automovie_mcp.render.kernels.triangles import (
+    LIMIT,
+    aim,
+    fill,
+    planes,
+    sample_x,
+    sample_y,
+    set_up,
+)
 from automovie_mcp.render.layout import LANES, Lanes, Pointer
 
 ARGUMENTS = (
@@ -44,8 +53,10 @@ ARGUMENTS = (
     *(INDEX, INDEX, BYTES, INDEX, INTS, FLOATS, INDEX, FLOATS),
     *(INTS, FLOATS, INDEX, FLOATS, INTS, INTS, DOUBLES, FLOATS),
 )
-WEIGHT = 28
-"""Above this bit, a sample's record number holds how many samples of its pixel share it."""
+TAG = 26
+"""Above this bit, a sample's record number holds a tag. While drawing, the tag tells one smooth
+surface from the next, and is zero for any other. Then it counts the samples that are alike."""
+NUMBER = (1 << TAG) - 1
 CUT_COLOR = (0.62, 0.10, 0.07)
 
 
@@ -75,7 +86,8 @@ def _plain_planes(setup: Pointer, address: int, packet: int, row: int) -> None:
 
 
 @routine
-def _vertex_planes(draw: Pointer, place: Pointer, packet: int, setup: Pointer) -> None:
+def _vertex_planes(draw: Pointer, place: Pointer, packet: int, setup: Pointer) -> int:
+    """Set up what varies over a packet's triangles. A bit is set for each that is smooth."""
     normals = ahead(floats_at(draw[at.NORMALS]), packet * 9 * LANES)
     facing = load(setup, triangles.FACING)
     a, b, c = _turn(place, normals, 0), _turn(place, normals, 1), _turn(place, normals, 2)
@@ -84,6 +96,8 @@ def _vertex_planes(draw: Pointer, place: Pointer, packet: int, setup: Pointer) -
         _plain_planes(setup, draw[at.UVS], packet, 9)
     if draw[at.FLAGS] & at.PAINTED:
         _plain_planes(setup, draw[at.COLORS], packet, 18)
+    curved: int = bits(dot(a - b, a - b) + dot(a - c, a - c) > 1e-6)
+    return 0 if draw[at.FLAGS] & (at.TEXTURED | at.PAINTED) else curved
 
 
 @inlined
@@ -143,19 +157,30 @@ def _add_glow(cell: Pointer, records: Pointer, offsets: Lanes, color: Lanes) -> 
 
 
 @inlined
-def _queue_edges(numbers: Pointer, index: int, queue: Pointer, queued: int) -> tuple[Lanes, int]:
-    """Queue a block's samples that show another triangle than their pixel's first sample.
+def _joined(numbers: Pointer, depths: Pointer, index: int, step: int) -> Lanes:
+    """A sample's record, or the first sample's where both lie on one smooth surface."""
+    first, own = load(numbers, index), load(numbers, index + step)
+    depth = load(depths, index)
+    near = magnitude(load(depths, index + step) - depth) < depth * 0.002
+    return where(near & (own > NUMBER) & (own >> TAG == first >> TAG), first, own) & NUMBER
+
+
+@inlined
+def _queue_edges(
+    numbers: Pointer, depths: Pointer, index: int, queue: Pointer, queued: int
+) -> tuple[Lanes, int]:
+    """Queue a block's samples that need another colour than their pixel's first sample.
 
     Returns how many samples each first sample stands for, and the queue's new length.
     """
-    a, b = load(numbers, index), load(numbers, index + LANES)
-    c, d = load(numbers, index + 2 * LANES), load(numbers, index + 3 * LANES)
+    a, b = load(numbers, index) & NUMBER, _joined(numbers, depths, index, LANES)
+    c, d = _joined(numbers, depths, index, 2 * LANES), _joined(numbers, depths, index, 3 * LANES)
     others = bits(b != a) | bits((c != a) & (c != b)) << 16
     others |= bits((d != a) & (d != b) & (d != c)) << 32
     if others:
-        store(numbers, index + LANES, b | (1 + whole(c == b) + whole(d == b)) << WEIGHT)
-        store(numbers, index + 2 * LANES, c | (1 + whole(d == c)) << WEIGHT)
-        store(numbers, index + 3 * LANES, d | 1 << WEIGHT)
+        store(numbers, index + LANES, b | (1 + whole(c == b) + whole(d == b)) << TAG)
+        store(numbers, index + 2 * LANES, c | (1 + whole(d == c)) << TAG)
+        store(numbers, index + 3 * LANES, d | 1 << TAG)
     while others:
         queue[queued] = index + LANES + lowest(others)
         queued += 1
@@ -194,7 +219,6 @@ def kernel(
 ) -> None:
     """Fill `pixels`, padded to whole blocks. Arguments from `seen` on are the thread's own."""
     width, height = int(lens[at.WIDTH]), int(lens[at.HEIGHT])
-    limit = 1 / lens[at.NEAR]
     across, down = single(counting() & 3), single(counting() >> 2)
     store(records, 0, 0.0)  # Record 0 is the sky.
     # From the bottom up: the sky's cheap bands come last, and even out the threads' work.
@@ -214,18 +238,19 @@ def kernel(
             draw, place = ahead(draws, owner * at.DRAW), ahead(places, owner * at.PLACE)
             paint, flags = ahead(paints, owner * at.RECORD), draw[at.FLAGS]
             aim(lens, place, flags, aimed)
+            tag = 0 if lens[at.SECTION] else (1 + owner % 31) << TAG
             reach = ahead(packet_rows, 2 * draw[at.FIRST_PACKET])
             for packet in range(draw[at.PACKETS]):
                 if reach[2 * packet] >= bottom or reach[2 * packet + 1] <= top:
                     continue
                 positions = ahead(floats_at(draw[at.POSITIONS]), packet * 9 * LANES)
                 chosen = set_up(lens, aimed, positions, 0.125, top, bottom, setup)
-                if chosen:
-                    _vertex_planes(draw, place, packet, setup)
+                smooth = _vertex_planes(draw, place, packet, setup) if chosen else 0
                 while chosen:
                     triangle = ahead(setup, lowest(chosen))
+                    tagged = number | (tag if smooth >> lowest(chosen) & 1 else 0)
                     chosen &= chosen - 1
-                    if fill(triangle, limit, width, top, depths, numbers, number, 4):
+                    if fill(triangle, aimed[LIMIT], width, top, depths, numbers, tagged, 4):
                         record = ahead(records, number * stride)
                         _record(record, triangle, paint, flags, aimed[triangles.BACKS] > 1)
                         number += 1
@@ -235,8 +260,8 @@ def kernel(
             start, queued = (y - top) * width * 4, 0
             for x in range(0, width, 4):
                 index = start + x * LANES
-                weight, queued = _queue_edges(numbers, index, queue, queued)
-                depth, found = load(depths, index), load(numbers, index)
+                weight, queued = _queue_edges(numbers, depths, index, queue, queued)
+                depth, found = load(depths, index), load(numbers, index) & NUMBER
                 xs, ys = across + (x + sample_x(0) / 8), down + (y + sample_y(0) / 8)
                 color, owners = shade(
                     scene, shadows, opening, draws, records, found * stride, xs, ys, depth
@@ -255,11 +280,11 @@ def kernel(
                 column = ((indices - start) >> 6) * 4 + (indices & 3)
                 xs = single(column * 8 + sample_x(sample)) * 0.125
                 ys = single((((indices >> 2) & 3) + y) * 8 + sample_y(sample)) * 0.125
-                offsets, depth = (found & (1 << WEIGHT) - 1) * stride, gather(depths, indices)
+                offsets, depth = (found & NUMBER) * stride, gather(depths, indices)
                 color, owners = shade(
                     scene, shadows, opening, draws, records, offsets, xs, ys, depth
                 )
-                color *= found >> WEIGHT
+                color *= found >> TAG
                 for i in range(LANES if first + LANES < queued else queued - first):
                     numbers[queue[first + i] & ~(3 * LANES)] += lane(color, i)
             for x in range(0, width, 4):

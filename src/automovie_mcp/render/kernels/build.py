@@ -1,12 +1,15 @@
 # mypy: ignore-errors
-"""From a Python kernel to an LLVM module that stands alone."""
+"""The program that compiles kernels: it caches each one named, and prints its code in hex."""
 
+import sys
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 from llvmlite import binding as llvm
 from numba import cfunc, types
 
+from automovie_mcp.render import native
 from automovie_mcp.render.kernels.lanes import OPTIONS
 
 
@@ -30,3 +33,17 @@ def optimized(kernel: Callable[..., None], arguments: tuple[Any, ...], machine: 
     if outside:
         raise RuntimeError(f"The kernel {kernel.__module__} must not use {', '.join(outside)}.")
     return module
+
+
+def main(names: list[str]) -> None:
+    machine, codes = native.machine(), []
+    for name in names:
+        source = import_module(f"automovie_mcp.render.kernels.{name}")
+        codes.append(machine.emit_object(optimized(source.kernel, source.ARGUMENTS, machine)))
+        native.keep(name, codes[-1])
+    # Only now, so that all are cached even if whoever asked has gone.
+    print(*(code.hex() for code in codes), sep="\n")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -13,7 +13,7 @@ from automovie_mcp.render.kernels.memory import (
     floats_at,
     store,
 )
-from automovie_mcp.render.kernels.triangles import aim, fill, in_sight, set_up
+from automovie_mcp.render.kernels.triangles import LIMIT, aim, fill, in_sight, set_up
 from automovie_mcp.render.layout import LANES, Pointer
 
 ARGUMENTS = (LONGS, INDEX, DOUBLES, LONGS, LONGS, DOUBLES, FLOATS, INTS, INDEX, DOUBLES, FLOATS)
@@ -40,7 +40,6 @@ def kernel(
         lens = ahead(lenses, job * at.LENS)
         width, height, start = int(lens[at.WIDTH]), int(lens[at.HEIGHT]), int(lens[at.MAP_START])
         depth, owner = ahead(depths, start), ahead(owners, start)
-        limit = 1 / lens[at.NEAR]
         for index in range(0, width * height, LANES):
             store(depth, index, 0.0)
         for entry in range(int(lens[at.LIST_START]), int(lens[at.LIST_END])):
@@ -54,5 +53,7 @@ def kernel(
                 positions = ahead(floats_at(draw[at.POSITIONS]), packet * 9 * LANES)
                 chosen = set_up(lens, aimed, positions, 0.5, 0, height, setup)
                 while chosen:
-                    fill(ahead(setup, lowest(chosen)), limit, width, 0, depth, owner, label, 1)
+                    fill(
+                        ahead(setup, lowest(chosen)), aimed[LIMIT], width, 0, depth, owner, label, 1
+                    )
                     chosen &= chosen - 1

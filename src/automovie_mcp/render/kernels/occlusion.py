@@ -31,9 +31,10 @@ from automovie_mcp.render.kernels.memory import (
     load,
     store,
 )
-from automovie_mcp.render.layout import LANES, Lanes, Pointer
+from automovie_mcp.render.layout import BLUR, LANES, Lanes, Pointer
 
 ARGUMENTS = (LONGS, FLOATS, INTS, FLOATS, FLOATS, FLOATS)
+REACH = at.MARGIN - LANES
 
 
 @inlined
@@ -67,9 +68,10 @@ def _openness(depths: Pointer, stride: int, ray: Lanes, pitch: float, taps: Poin
             offset = triple(ray.x + x * pitch, ray.y + y * pitch, 1.0) * (1.0 / other) - point
             squared = dot(offset, offset)
             rise = dot(offset, normal) / sqrt(squared) - 0.12
-            horizon = most(rise * most(1.0 - squared * fade, 0.0), horizon)
+            nearby = most(1.0 - squared * fade, 0.0) * (1 - (x * x + y * y) / REACH**2)
+            horizon = most(rise * nearby, horizon)
         total += horizon
-    return 1.0 - total * (1.6 / at.DIRECTIONS)
+    return 1.0 - total * (1.8 / at.DIRECTIONS)
 
 
 def kernel(
@@ -85,25 +87,26 @@ def kernel(
         if top >= rows:
             return
         bottom = top + at.STRIP if top + at.STRIP < rows else rows
-        for y in range(top - 2, bottom + 2):
+        for y in range(top - BLUR, bottom + BLUR):
             pattern = ahead(taps, (y & 3) * 2 * at.DIRECTIONS * at.STEPS)
-            for x in range(-2, columns + 2, LANES):
+            for x in range(-BLUR, columns + BLUR, LANES):
                 across = (single(counting() + x) - scene[at.OPEN_CENTRE]) * pitch
                 ray = triple(across, (y - scene[at.OPEN_CENTRE + 1]) * pitch, 1.0)
                 found = _openness(ahead(depths, y * stride + x), stride, ray, pitch, pattern)
-                store(rough, (y - top + 2) * wide + x + 2, found)
+                store(rough, (y - top + BLUR) * wide + x + BLUR, found)
         for y in range(top, bottom):
             for x in range(0, columns, LANES):
                 here = ahead(depths, y * stride + x)
                 closeness, across, down = load(here, 0), _slope(here, 1), _slope(here, stride)
+                centre = ahead(rough, (y - top + BLUR) * wide + x + BLUR)
                 scale = 60.0 / most(closeness, 1e-9)
                 total, weights = single(0.0), single(0.0)
-                for dy in range(-2, 3):
-                    for dx in range(-2, 3):
+                for dy in range(-BLUR, BLUR + 1):
+                    for dx in range(-BLUR, BLUR + 1):
                         off = load(here, dy * stride + dx) - (closeness + across * dx + down * dy)
                         weight = most(1.0 - magnitude(off) * scale, 0.0)
-                        weight *= (1 if dy & 3 == 2 else 2) * (3 - abs(dx))
-                        total += load(rough, (y - top + 2 + dy) * wide + x + 2 + dx) * weight
+                        weight *= (BLUR + 1 - abs(dy)) * (BLUR + 1 - abs(dx))
+                        total += load(centre, dy * wide + dx) * weight
                         weights += weight
                 level = whole(clamp(total / weights * 255.0 + 0.5, 0.0, 255.0))
                 store(out, y * columns + x, as_float(as_int(most(closeness, 1e-9)) & -256 | level))

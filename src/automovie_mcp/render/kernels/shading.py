@@ -27,6 +27,7 @@ SUN_GAIN = 1.25
 """With the default sky, a level surface in the sun then shows its own colour."""
 KNEE = 0.6
 """Colours up to here are shown as they are; brighter ones roll off towards white."""
+WHITE = 1.03
 
 
 @inlined
@@ -52,16 +53,22 @@ def _pack(color: Lanes) -> Lanes:
 
 
 @inlined
+def _shoulder(value: Lanes) -> Lanes:
+    over = most(value - KNEE, 0.0)
+    return least(value, KNEE) + (WHITE - KNEE) * over / (over + (WHITE - KNEE))
+
+
+@inlined
 def _display(color: Lanes) -> Lanes:
-    """Linear light to packed sRGB. The shoulder scales channels together, so hues hold."""
+    """Linear light to packed sRGB."""
     color = clamp(color, 0.0, 1e4)
     peak = most(most(color.x, color.y), color.z)
     if bits(peak > KNEE):
-        over = most(peak - KNEE, 0.0)
-        shown = KNEE + (1.04 - KNEE) * over / (over + (1.04 - KNEE))
-        excess = most(peak - 1.0, 0.0)
-        rolled = mix(color * (shown / most(peak, KNEE)), shown, excess / (excess + 5.0))
-        color = where(peak > KNEE, rolled, color)
+        # Bright colours keep their hue at first. Then, as on film, a flame goes yellow and white.
+        excess = most(peak - KNEE, 0.0)
+        kept = color * (_shoulder(peak) / most(peak, KNEE))
+        burnt = _shoulder(color + excess * 0.02)
+        color = where(peak > KNEE, mix(kept, burnt, excess / (excess + 0.8)), color)
     root = sqrt(color)
     # A fit to the sRGB curve, within a fifth of a level.
     curve = -0.037 + root * (1.44782 + root * (-0.94458 + root * (0.84244 - root * 0.30943)))
@@ -72,7 +79,8 @@ def _display(color: Lanes) -> Lanes:
 def _sky(scene: Pointer, ray: Lanes, halo: Lanes) -> Lanes:
     low = 1.0 - clamp(ray.y, 0.0, 1.0)
     squared = low * low
-    color = mix(constant(scene, at.SKY), constant(scene, at.HORIZON), squared * squared * low)
+    color = mix(constant(scene, at.SKY), constant(scene, at.HORIZON), squared * squared)
+    color *= color
     # The ground fades into fog, so the sky starts from the same colour.
     color = mix(color, constant(scene, at.FOG), _eighth(_eighth(low)) * scene[at.HAZE])
     towards = dot(ray, constant(scene, at.SUN))
@@ -197,9 +205,9 @@ def shade(
         mirrored = _skylight(scene, ray + normal * (cosine * 2.0))
         color += mirrored * ((0.07 + 1.1 * grazing * grazing) * gloss * open_sky)
 
-    # Within a few percent of 2 ** -haze, with no call to a maths library.
+    # Fog starts gently, so that what is near keeps its contrast; it hides half at one.
     haze = least(depth * length * scene[at.FOG_DENSITY], 1e3)
-    clear = 1.0 / (1.0 + haze * (0.693 + haze * (0.22 + haze * (0.06 + haze * 0.027))))
+    clear = 1.0 / (1.0 + haze * (0.3 + haze * (0.5 + haze * (0.15 + haze * 0.05))))
     color = mix(constant(scene, at.FOG) + constant(scene, at.SUN_COLOR) * halo, color, clear)
     color = where(cut, albedo, color)
     if bits(solid) != 0xFFFF:

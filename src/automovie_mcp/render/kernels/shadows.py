@@ -27,6 +27,7 @@ from automovie_mcp.render.layout import LANES, Lanes, Pointer
 
 TAPS = 8
 """The filter's side, in texels."""
+MIDDLE = TAPS // 2 - 1
 RAMP = 3.0
 """Over this many texels of height a blocker takes full effect, so that corners get no dark seam."""
 
@@ -39,36 +40,33 @@ def _bell(offset: Lanes) -> Lanes:
 
 @inlined
 def _plain(
-    maps: Pointer, columns: int, corner: Lanes, own: Lanes, slope: Lanes, ramp: Lanes, wanted: Lanes
+    maps: Pointer, columns: int, point: Lanes, slope: Lanes, ramp: Lanes, wanted: Lanes
 ) -> int:
     """0 if no texel near the points blocks them, 1 if all do, and -1 if it takes filtering.
 
-    Most blocks of pixels lie on one plane and far from a shadow's edge, and a few loads show it.
+    Most blocks of pixels lie near one plane and far from a shadow's edge, and a few loads show it.
+    `point` is measured from the corner of its filter.
     """
     first = lowest(bits(wanted))
-    x, y = whole(where(wanted, corner.x, lane(corner.x, first))), whole(corner.y)
-    y = where(wanted, y, lane(y, first))
+    x, y = whole(point.x), whole(point.y)
+    x, y = where(wanted, x, lane(x, first)), where(wanted, y, lane(y, first))
     left, top = smallest(x), smallest(y)
     right, bottom = largest(x) + TAPS, largest(y) + TAPS
-    if (right - left + LANES) * (bottom - top) > 160 * LANES:
+    across, down, depth = lane(slope.x, first), lane(slope.y, first), lane(ramp, first)
+    base = point.z - (point.x - (left - MIDDLE)) * across - (point.y - (top - MIDDLE)) * down
+    low = lane(base, first)
+    astray = bits(wanted & (magnitude(base - low) > depth * 0.5))
+    if astray or (right - left + LANES) * (bottom - top) > 160 * LANES:
         return -1
-    across, down = lane(slope.x, first), lane(slope.y, first)
-    base = corner.z - single(x - left) * across - single(y - top) * down
-    doubt = (magnitude(slope.x - across) + magnitude(slope.y - down)) * TAPS
-    # The test is against the first point's plane, widened until it holds for all of them.
-    low, high = lane(base, first) - lane(ramp, first) * 0.1, lane(base + ramp * 1.1, first)
-    if bits(wanted & ((base - doubt < low) | (base + doubt + ramp > high))):
-        low, high = 0.0, 1e30
-        across = down = 0.0
-    ceiling = as_float(whole(largest(as_int(where(wanted, own + ramp, 0.0)))))
+    ceiling = as_float(whole(largest(as_int(where(wanted, most(point.z, 0.0) + ramp, 0.0)))))
     some, every = 0, 0xFFFF
     for column in range(left, right, LANES):
         beyond = bits(counting() + column >= right)
-        level = single(counting() + (column - left)) * across
+        level = single(counting() + (column - left)) * across + low
         for row in range(top, bottom):
             texel = load(maps, row * columns + column)
-            some |= bits(texel > most(level + low, 0.0)) & ~beyond
-            every &= bits(texel > most(level + high, ceiling)) | beyond
+            some |= bits(texel > most(level, 0.0)) & ~beyond
+            every &= bits(texel > most(level + depth * 1.5, ceiling)) | beyond
             level += down
     return 1 if every == 0xFFFF else -1 if some else 0
 
@@ -83,17 +81,14 @@ def _blocked(
     """
     x = clamp(point.x - (TAPS - 1) / 2, 0.0, columns - TAPS)
     y = clamp(point.y - (TAPS - 1) / 2, 0.0, rows - TAPS)
-    column, row = whole(x), whole(y)
-    x, y = x - single(column) + (TAPS / 2 - 1), y - single(row) + (TAPS / 2 - 1)
-    level = point.z - slope.x * x - slope.y * y
-    # Where the plane falls away, what is lower than the point itself is a corner, not a blocker.
-    own = most(point.z, 0.0)
-    plain = _plain(
-        maps, columns, triple(single(column), single(row), level), own, slope, ramp, wanted
-    )
+    plain = _plain(maps, columns, triple(x, y, point.z), slope, ramp, wanted)
     if plain >= 0:
         return single(plain)
-    index, steep = row * columns + column, 1.0 / ramp
+    column, row = whole(x), whole(y)
+    x, y = x - single(column) + MIDDLE, y - single(row) + MIDDLE
+    index, level = row * columns + column, point.z - slope.x * x - slope.y * y
+    # Where the plane falls away, what is lower than the point itself is a corner, not a blocker.
+    own = most(point.z, 0.0)
     total, across, down = single(0.0), single(0.0), single(0.0)
     for i in range(0, TAPS, 4):
         w0, w1, w2, w3 = _bell(x - i), _bell(x - (i + 1)), _bell(x - (i + 2)), _bell(x - (i + 3))
@@ -101,13 +96,13 @@ def _blocked(
         for j in range(TAPS):
             a, b, c, d = gather_four(ahead(maps, j * columns + i), index)
             here = level + slope.x * i + slope.y * j
-            line = clamp((a - most(here, own)) * steep, 0.0, 1.0) * w0
-            line += clamp((b - most(here + slope.x, own)) * steep, 0.0, 1.0) * w1
-            line += clamp((c - most(here + slope.x * 2.0, own)) * steep, 0.0, 1.0) * w2
-            line += clamp((d - most(here + slope.x * 3.0, own)) * steep, 0.0, 1.0) * w3
+            line = clamp(a - most(here, own), 0.0, ramp) * w0
+            line += clamp(b - most(here + slope.x, own), 0.0, ramp) * w1
+            line += clamp(c - most(here + slope.x * 2.0, own), 0.0, ramp) * w2
+            line += clamp(d - most(here + slope.x * 3.0, own), 0.0, ramp) * w3
             total += line * _bell(y - j)
             down += _bell(y - j)
-    return total * (TAPS / 4) / (across * down)
+    return total * (TAPS / 4) / (across * down * ramp)
 
 
 @inlined

@@ -60,7 +60,8 @@ def _filtered(texture: Pointer, uv: Lanes, along_x: Lanes, along_y: Lanes, mine:
     wide, tall = sqrt(a.x * a.x + a.y * a.y), sqrt(b.x * b.x + b.y * b.y)
     long, stretch = most(wide, tall), where(wide > tall, along_x, along_y)
     taps = whole(clamp(long / most(least(wide, tall), 1.0) + 0.5, 1.0, TAPS))
-    span = clamp(most(long / single(taps), least(wide, tall)), 1.0, 1e6)
+    # A little wider than the pixel, since a fine pattern that sparkles is worse than a soft one.
+    span = clamp(most(long / single(taps), least(wide, tall)) * 1.25, 1.0, 1e6)
     level, last = whole(0), texture[0] - 1
     while bits(span >= 2.0):
         level += whole(span >= 2.0)

@@ -38,7 +38,7 @@ from automovie_mcp.render.layout import LANES, Lanes, Pointer
 # Rows of the float32 scratch that `set_up` fills for a packet: three edges (a, b, c), and so on.
 CLOSENESS, CLOSEST, INVERSE, FACING, BOX, PLANES = (LANES * n for n in (9, 12, 13, 14, 15, 19))
 # After the 4x4 matrix in the float64 scratch that `aim` fills for a draw.
-WINDING, BACKS, BIAS = 16, 17, 18
+WINDING, BACKS, BIAS, NEAR, LIMIT = range(16, 21)
 
 TIE = 1 - 2.0**-16
 """Between surfaces in one plane, the later wins everywhere, rather than by rounding."""
@@ -101,6 +101,9 @@ def aim(lens: Pointer, place: Pointer, flags: int, aimed: Pointer) -> None:
     aimed[WINDING] = lens[at.WINDING] * handedness(place)
     capped = lens[at.SECTION] > 0 and not flags & at.BACKDROP
     aimed[BACKS] = 1.0 if flags & at.TWO_SIDED else 2.0 if capped else 0.0
+    # A section leaves the ground whole.
+    aimed[NEAR] = lens[at.NEAR] * (0.01 if lens[at.SECTION] > 0 and not capped else 1.0)
+    aimed[LIMIT] = 1 / aimed[NEAR]
     aimed[BIAS] = at.BACKDROP_BIAS if flags & at.BACKDROP else 1.0
 
 
@@ -160,7 +163,7 @@ def set_up(
     keep = (magnitude(facing) if aimed[BACKS] > 0 else facing) > 0.0
     if not bits(keep):
         return 0
-    near, width, height = lens[at.NEAR], lens[at.WIDTH], lens[at.HEIGHT]
+    near, width, height = aimed[NEAR], lens[at.WIDTH], lens[at.HEIGHT]
     over_a, over_b, over_c = 1.0 / a.z, 1.0 / b.z, 1.0 / c.z
     low = least(least(a * over_a, b * over_b), c * over_c)
     high = most(most(a * over_a, b * over_b), c * over_c)
