@@ -8,6 +8,7 @@ import pytest
 from productions import AUTOMOVIE, automovie, example, write
 
 from automovie_mcp.cli.automovie import COMMANDS, main
+from automovie_mcp.production.compiler import purity
 from automovie_mcp.production.compiler.run import compile_production
 from automovie_mcp.production.store import Store
 
@@ -83,6 +84,11 @@ def test_the_example_has_no_findings_and_what_the_manual_names(tmp_path):
     assert {"opening", "answer"} <= set(summary.shots)
     assert summary.assets["keeper"].rigged
     assert store.shot("opening").sets == ("sets/yard.json",)
+
+
+def test_the_guide_lists_the_modules_that_are_allowed():
+    guide = (Path(__file__).parents[2] / "prompts/AUTOMOVIE_COMPILER.md").read_text("utf-8")
+    assert " ".join(sorted(purity.ALLOWED - {"numpy"})) in guide
 
 
 def test_every_example_in_the_guides_compiles(tmp_path):

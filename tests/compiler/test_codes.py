@@ -115,7 +115,11 @@ PRODUCTION_CASES = [
     ("cut-invalid", cut('{shot = "still", end = 2.25}'), cut('{shot = "still", end = 2}')),
     ("cut-shot-unknown", cut('"stil"'), cut('" still"')),
     ("cut-shot-shared", cut('"still"', '"still"'), cut('"still", {shot = "still", dissolve = 1}')),
-    ("cut-actor-jumps", cut('"still", "still"'), cut('"still", {shot = "still", fade_in = 1}')),
+    (
+        "cut-jump",
+        cut('{shot = "still", end = 0.5}, {shot = "still", start = 0.75}'),
+        cut('"still", {shot = "still", fade_in = 1}'),
+    ),
     ("screenplay-unreadable", script("café".encode("cp1252")), script("café".encode("utf-8-sig"))),
     ("screenplay-anchor-missing", script("### Night"), script("## Night")),
     ("screenplay-scene-duplicate", script("### B {#YARD}"), script("```\n### B {#yard}\n```")),

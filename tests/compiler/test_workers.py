@@ -83,6 +83,23 @@ def test_no_state_leaks_so_an_incremental_compile_equals_a_clean_one(project, ed
     assert stored(project) == incremental
 
 
+def test_shots_that_share_models_share_no_state_with_them_or_each_other(project):
+    model = "import random\nrandom.seed(4)\nSEEN = []\n"
+    body = COUNTER.replace("counter", "models.state") + "\ncrate.turn_to(random.random() * 90)"
+    files = {f"shots/{name}.py": shot_module(name, body, top="import random") for name in "abcd"}
+    write(project.root, files | {"models/state.py": model})
+    assert compile_production(project).findings == ()
+    assert len({Store(project).shot(name).digest for name in "abcd"}) == 1
+
+
+def test_a_set_that_is_named_but_not_loaded_is_no_input(project, edit):
+    edit("helper.py", "FAR", "def dress(stage):\n    stage.load_set('yard')\nFAR")
+    compile_production(project)
+    edit("sets/yard.json", "-2", "-3")
+    edit("models/post.py", "0.2", "0.3")
+    assert Store(project).changed("still") == []
+
+
 def test_what_was_missing_is_found_once_it_is_added(project, edit):
     texture = (project.root / "assets/grass.png").read_bytes()
     write(project.root, {"helper.py": None, "assets/grass.png": None})

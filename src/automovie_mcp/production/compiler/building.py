@@ -1,7 +1,11 @@
 """Runs a production's code, inside a worker, and turns what it made into data."""
 
+import io
+import os
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -13,6 +17,7 @@ from automovie_mcp.engine.model import Model
 from automovie_mcp.engine.record import Contract, Record
 from automovie_mcp.engine.sets import parse_set
 from automovie_mcp.engine.shots import Shot
+from automovie_mcp.production import entries
 from automovie_mcp.production.codes import source as codes
 from automovie_mcp.production.compiler import fingerprint
 from automovie_mcp.production.compiler.failures import failure, finding
@@ -20,37 +25,85 @@ from automovie_mcp.production.compiler.jobs import Job, Result
 from automovie_mcp.production.compiler.limits import limited
 from automovie_mcp.production.compiler.loader import Loader
 from automovie_mcp.production.entries import Asset
-from automovie_mcp.production.inputs import listing_key
+from automovie_mcp.production.inputs import Inputs, listing_key
 from automovie_mcp.production.project import Project
 
+PRINTED_CHARACTERS = 4000
 
-class Building:
-    """One job. The process is thrown away afterwards, and all module-level state with it."""
 
-    def __init__(self, job: Job, loader: Loader) -> None:
-        self.job, self.loader = job, loader
-        self.contract: Contract | None = None
-        self.library = _Library(job.owners, loader)
-        self.blobs: dict[str, bytes] = {}
+class _Printed(io.StringIO):
+    def write(self, text: str) -> int:
+        super().write(text[: max(PRINTED_CHARACTERS - self.tell(), 0)])
+        return len(text)
 
-    def run(self) -> tuple[Result, list[bytes]]:
+
+class Workshop:
+    """Takes over this process, and imports a job's `models`.
+
+    A build spoils the process with its module-level state, so `build` is for one job, or a fork.
+    """
+
+    def __init__(self, job: Job) -> None:
+        os.chdir(job.root)
+        sys.stdout = sys.stderr = _Printed()  # A module's own job tells what it printed.
+        self.loader = Loader(Inputs(Project(Path(job.root))))
+        self.loader.install()
+        self.packed: dict[str, bytes] = {}
+        self.failed: Result | None = None
         try:
-            with limited(self.job.seconds, self.job.memory_mb):
-                module = vars(self.loader.load(self.job.source.path))
-                if self.job.shot:
-                    result = self._shot(module.get(self.job.shot))
-                else:
-                    result = self._described(_models_in(module.values()))
+            with limited(job.seconds, job.memory_mb):
+                for path in job.models:
+                    for model in _models_in(vars(self.loader.load(path)).values()):
+                        self.pack(model.compiled)
         except BaseException as error:
-            result, self.blobs = failure(error, self.job, self.loader), {}
+            self.failed = failure(error, job, self.loader)
+
+    def build(self, job: Job) -> list[bytes]:
+        """The Result, then the blobs that the compiler lacks."""
+        sys.stdout = sys.stderr = printed = _Printed()
+        building = _Building(job, self)
+        result = self.failed or building.run()
         if result.failure or any(fault.severity == "warning" for fault in result.faults):
             # The cause may be a file that is missing, and looking for one leaves no trace.
             for folder in ("assets", "sets", "models"):
                 self.loader.note(listing_key(folder))
-        stamps, lookups = dict(self.loader.stamps), self.library.lookups
-        result = replace(result, contract=self.contract, inputs=stamps, lookups=lookups)
-        known = self.job.known
-        return result, [v for k, v in self.blobs.items() if known is not None and k not in known]
+        result = replace(
+            result,
+            contract=building.contract,
+            inputs=self.loader.stamps,
+            lookups=building.library.lookups,
+            printed=printed.getvalue(),
+        )
+        wanted = [] if job.known is None else sorted(set(result.blobs) - set(job.known))
+        return [entries.dumps(result), *(self.packed[name] for name in wanted)]
+
+    def pack(self, model: CompiledModel) -> str:
+        if vars(model).get("digest") not in self.packed:
+            vars(model)["digest"] = self.keep(codec.pack(model))  # Spares packing it twice.
+        return model.digest
+
+    def keep(self, data: bytes) -> str:
+        name = codec.digest(data)
+        self.packed[name] = data
+        return name
+
+
+class _Building:
+    def __init__(self, job: Job, workshop: Workshop) -> None:
+        self.job, self.workshop, self.loader = job, workshop, workshop.loader
+        self.contract: Contract | None = None
+        self.library = _Library(job.owners, self.loader)
+        self.linked: set[str] = set()
+
+    def run(self) -> Result:
+        try:
+            with limited(self.job.seconds, self.job.memory_mb):
+                module = vars(self.loader.load(self.job.source.path))
+                if self.job.shot:
+                    return self._shot(module.get(self.job.shot))
+                return self._described(_models_in(module.values()))
+        except BaseException as error:
+            return failure(error, self.job, self.loader)
 
     def _shot(self, shot: object) -> Result:
         job = self.job
@@ -74,13 +127,13 @@ class Building:
         for path in built.files:
             self.loader.note(path)
         staged = self._described(built.models.values())
-        take = self._keep(codec.pack(built.take, self._link))
+        take = self.workshop.keep(codec.pack(built.take, self._link))
         return replace(
             staged,
             record=built.record,
             take=take,
             frames=built.take.frames,
-            blobs=tuple(self.blobs),
+            blobs=(*sorted(self.linked), take),
             faults=(*map(finding, built.record.faults), *staged.faults),
             content=staged.content | fingerprint.contents(built.take, take, built.record),
         )
@@ -92,7 +145,7 @@ class Building:
             faults, rigged = tuple(map(finding, model.faults)), bool(model.joints)
             assets.append(Asset(model.id, model.compiled.digest, rigged, model.source, {}, faults))
         return Result(
-            blobs=tuple(self.blobs),
+            blobs=tuple(sorted(self.linked)),
             assets=tuple(assets),
             faults=tuple(fault for asset in assets for fault in asset.findings),
             content={f"the model {asset.id}": asset.digest for asset in assets},
@@ -101,14 +154,8 @@ class Building:
     def _link(self, item: object) -> str | None:
         if not isinstance(item, CompiledModel):
             return None
-        if vars(item).get("digest") not in self.blobs:
-            vars(item)["digest"] = self._keep(codec.pack(item))
+        self.linked.add(self.workshop.pack(item))
         return item.digest
-
-    def _keep(self, data: bytes) -> str:
-        name = codec.digest(data)
-        self.blobs[name] = data
-        return name
 
 
 class _Library(Mapping[str, Model]):

@@ -26,6 +26,8 @@ class Job:
     """Text to use in place of set files, by path."""
     imports: tuple[str, ...] = ()
     """The production's modules that it reaches."""
+    expected: tuple[str, ...] = ()
+    """The modules that its sets are expected to need. If that is wrong, it is built again."""
     preload: tuple[str, ...] = ()
     """Slow imports that are better done once, before the worker forks."""
     known: tuple[str, ...] | None = ()
@@ -34,6 +36,12 @@ class Job:
     @property
     def name(self) -> str:
         return self.shot or self.source.path
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        """The modules of `models/` that are imported, in this order, before a shot's own."""
+        paths = {*self.imports, *self.expected} if self.shot else ()
+        return tuple(sorted(path for path in paths if path.startswith("models/")))
 
 
 @plain

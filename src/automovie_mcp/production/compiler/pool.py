@@ -1,6 +1,7 @@
 """The compiler's side of its workers: each job is built under two hash seeds, and compared."""
 
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -44,11 +45,10 @@ class Pool:
         with self._lock:
             self._closed = True
         for worker in list(self._workers):
-            _dismiss(worker)
+            _kill(worker)
         self._threads.shutdown(cancel_futures=True)
         for worker in list(self._workers):
-            worker.kill()
-            self._reap(worker)
+            self._end(worker)
 
     def start(self) -> None:
         if not self._started:
@@ -75,6 +75,11 @@ class Pool:
             return job, self._stuck[path], []
         first, *others = self._idle
         result, blobs = self._ask(first, job)
+        # A guess may save time, but what is stored must not depend on it.
+        exact = replace(job, expected=tuple(filter(None, result.lookups.values())))
+        if others and exact.models != job.models and not result.failure:
+            job = exact
+            result, blobs = self._ask(first, job)
         if result.stuck:
             self._stuck[result.stuck] = Result(result.failure, inputs=result.inputs)
         for seed in others if not result.failure else ():
@@ -94,8 +99,7 @@ class Pool:
         if FORKS and chunks:
             self._idle[seed].put(worker)
         else:
-            worker.kill()
-            self._reap(worker)
+            self._end(worker)
         if chunks:
             return entries.loads(chunks[0]), chunks[1:]
         message = (
@@ -114,22 +118,24 @@ class Pool:
             if self._closed:
                 raise RuntimeError("The compile has ended.")
             pipe = subprocess.PIPE
-            worker = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment)
+            worker = subprocess.Popen(
+                command, stdin=pipe, stdout=pipe, env=environment, start_new_session=True
+            )
             self._workers.add(worker)
         return worker
 
-    def _reap(self, worker: Worker) -> None:
+    def _end(self, worker: Worker) -> None:
+        _kill(worker)
         with suppress(OSError), worker:
             self._workers.discard(worker)
 
 
-def _dismiss(worker: Worker) -> None:
-    """A worker that forks must live long enough to end its child, which it does at end of input."""
+def _kill(worker: Worker) -> None:
     if not FORKS:
         worker.kill()
-    elif worker.stdin:
-        with suppress(OSError):
-            worker.stdin.close()
+    elif worker.returncode is None:
+        with suppress(ProcessLookupError):
+            os.killpg(worker.pid, signal.SIGKILL)
 
 
 def _compared(job: Job, first: Result, second: Result) -> Result:

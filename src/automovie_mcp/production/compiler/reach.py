@@ -10,6 +10,7 @@ from automovie_mcp.production.codes.staging import OUTSIDE
 from automovie_mcp.production.compiler import purity
 from automovie_mcp.production.compiler.survey import Import, Survey, survey
 from automovie_mcp.production.entries import Stamps
+from automovie_mcp.production.findings import Code
 from automovie_mcp.production.inputs import Inputs
 
 _BLOCKING = {codes.IMPORT_UNSUPPORTED.name, codes.FAILED.name, OUTSIDE.name}
@@ -20,6 +21,12 @@ class Reach:
     inputs: Stamps
     """Every module that is reached, and every file that would have been had it existed."""
     findings: tuple[Diagnostic, ...]
+    sets: tuple[str, ...]
+    """The names of the sets that it may load."""
+
+    @property
+    def modules(self) -> tuple[str, ...]:
+        return tuple(path for path, stamp in self.inputs.items() if stamp)
 
     @property
     def runnable(self) -> bool:
@@ -33,12 +40,14 @@ def locate(module: str, exists: Callable[[str], object]) -> str | None:
 
 
 def surveyed(inputs: Inputs, path: str) -> Survey:
-    """What a module holds. One that can't be read, or isn't the production's, has an `error`."""
-    source = Source(path, 1)
     try:
         return inputs.read(path, lambda data: survey(data, path))
     except OSError as error:
-        return Survey(error=codes.FAILED.at(source, f"It can't be read: {error.strerror}."))
+        return Survey(error=unreadable(codes.FAILED, path, error))
+
+
+def unreadable(code: Code, path: str, error: OSError) -> Diagnostic:
+    return code.at(Source(path, 1), f"It can't be read ({error.strerror}); mend or remove it.")
 
 
 def reach(inputs: Inputs, path: str, shot: str | None) -> Reach:
@@ -76,7 +85,8 @@ def reach(inputs: Inputs, path: str, shot: str | None) -> Reach:
                 add(file)
             if not own and (message := _unsupported(inputs, module, found)):
                 findings.append(codes.IMPORT_UNSUPPORTED.at(Source(module, found.line), message))
-    return Reach(stamps, (*findings, *_hazards(surveys.values(), live)))
+    sets = tuple(name for found in surveys.values() for name, user in found.sets if user in live)
+    return Reach(stamps, (*findings, *_hazards(surveys.values(), live)), sets)
 
 
 def _packages(path: str) -> list[str]:

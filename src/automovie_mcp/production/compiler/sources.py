@@ -4,12 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
+from automovie_mcp.engine.errors import EngineError
 from automovie_mcp.engine.record import Source
+from automovie_mcp.engine.sets import read_set
 from automovie_mcp.framework.diagnostics import Diagnostic
 from automovie_mcp.production import screenplay
 from automovie_mcp.production.codes import screenplay as screenplay_codes
 from automovie_mcp.production.codes import source as codes
-from automovie_mcp.production.compiler.reach import surveyed
+from automovie_mcp.production.codes.catalog import CODES
+from automovie_mcp.production.codes.staging import BAD_SET
+from automovie_mcp.production.compiler.reach import surveyed, unreadable
 from automovie_mcp.production.compiler.survey import Declared
 from automovie_mcp.production.config import Config, ConfigError
 from automovie_mcp.production.entries import Stamps
@@ -26,7 +30,8 @@ class Sources:
     scenes: dict[str, Scene] = field(default_factory=dict)
     shots: dict[str, Declared] = field(default_factory=dict)
     models: list[str] = field(default_factory=list)
-    sets: list[str] = field(default_factory=list)
+    sets: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The models that each set file places."""
     unparsed: list[str] = field(default_factory=list)
     """Modules of `shots/` whose shots can't be known."""
     findings: list[tuple[str | None, Diagnostic]] = field(default_factory=list)
@@ -42,7 +47,8 @@ class Sources:
         for path in found._list("shots", ".py"):
             found._read_shots(path)
         found.models = list(found._list("models", ".py"))
-        found.sets = list(found._list("sets", ".json"))
+        for path in found._list("sets", ".json"):
+            found._read_set(path)
         for path in found.models:
             found.findings += [(None, finding) for finding in surveyed(inputs, path).findings]
         return found
@@ -80,8 +86,7 @@ class Sources:
         try:
             script = self.inputs.script(path)
         except OSError as error:
-            message = f"It can't be read: {error.strerror}."
-            self.findings.append((None, screenplay_codes.UNREADABLE.at(Source(path, 1), message)))
+            self.findings.append((None, unreadable(screenplay_codes.UNREADABLE, path, error)))
             return
         self.findings += [(None, finding) for finding in script.findings]
         for scene in script.scenes:
@@ -89,6 +94,21 @@ class Sources:
                 message = f"#{scene.id} is also the anchor at {place(first.source)}; rename one."
                 finding = screenplay_codes.SCENE_DUPLICATE.at(scene.source, message)
                 self.findings.append((None, finding))
+
+    def _read_set(self, path: str) -> None:
+        def parse(_: bytes) -> tuple[tuple[str, ...], Diagnostic | None]:
+            try:
+                nodes = read_set(self.inputs.project.root / path, path).nodes
+            except EngineError as error:
+                source = error.source if error.source.path == path else Source(path, 1)
+                return (), CODES[error.code].at(source, error.message)
+            return tuple(sorted({node.model for node in nodes})), None
+
+        try:
+            self.sets[path], finding = self.inputs.read(path, parse)
+        except OSError as error:
+            finding = unreadable(BAD_SET, path, error)
+        self.findings += [(None, finding)] if finding else []
 
     def _read_shots(self, path: str) -> None:
         module = surveyed(self.inputs, path)

@@ -59,6 +59,8 @@ class Survey:
     mentions: tuple[str, ...] = ()
     """Names by which it may call a shot."""
     findings: tuple[Diagnostic, ...] = ()
+    sets: tuple[tuple[str, str | None], ...] = ()
+    """Each set that it loads by a literal name, and in which shot."""
     error: Diagnostic | None = None
     """Why it can't be parsed."""
 
@@ -89,6 +91,7 @@ class _Walk(ast.NodeVisitor):
         self.imports: list[Import] = []
         self.hazards: list[Hazard] = []
         self.seeds: list[tuple[str, str | None]] = []
+        self.sets: list[tuple[str, str | None]] = []
         self.mentions: set[str] = set()
         self.findings: list[Diagnostic] = []
         self.marks: set[ast.AST] = set()
@@ -107,6 +110,7 @@ class _Walk(ast.NodeVisitor):
             tuple(self.seeds),
             tuple(sorted(mentions)),
             tuple(self.findings),
+            tuple(self.sets),
         )
 
     def declare(self, function: ast.FunctionDef) -> str | None:
@@ -205,6 +209,8 @@ class _Walk(ast.NodeVisitor):
 
     def visit_Call(self, node: ast.Call) -> None:
         self.use(node)
+        if getattr(node.func, "attr", None) == "load_set":
+            self.sets += [(text, self.shot) for text in map(_text, node.args) if text]
         for name in self.resolve(node.func):
             if name in _SHOT and node not in self.marks:
                 message = "Put @shot(...) directly above a module-level def, in a file of shots/."

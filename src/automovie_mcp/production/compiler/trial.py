@@ -44,8 +44,9 @@ def rebuild(project: Project, shot_id: str, sets: Mapping[str, str] | None = Non
     if not reached.runnable:
         return Trial(None, (), reached.findings)
     owners = owners_of(filter(None, map(shelf.Shelf(inputs).entry, sources.models)))
+    job = replace(job, owners=owners, imports=reached.modules, sets=dict(sets or {}))
     with Pool(SEEDS[:1]) as pool:
-        ((_, result, chunks),) = pool.run([replace(job, owners=owners, sets=dict(sets or {}))])
+        ((_, result, chunks),) = pool.run([job])
     findings = (*reached.findings, *filter(None, [result.failure, *result.faults]))
     if not (result.take and result.record):
         return Trial(None, (), findings)

@@ -120,7 +120,7 @@ class Units:
 
     def _build(self, pool: Pool, jobs: list[Job]) -> None:
         for done, (job, result, blobs) in enumerate(pool.run(self._runnable(jobs)), 1):
-            for data in blobs if not result.failure else ():
+            for data in blobs:
                 self._sent.add(self._shelf.put_blob(data))
             self._sent.discard(result.take or "")
             self._finish(job, result)
@@ -135,9 +135,19 @@ class Units:
             if not found.runnable:
                 self._finish(job, Result())
                 continue
-            modules = tuple(path for path, stamp in found.inputs.items() if stamp)
-            known = tuple(self._sent)
-            yield replace(job, owners=self._owners, imports=modules, preload=preload, known=known)
+            yield replace(
+                job,
+                owners=self._owners,
+                imports=found.modules,
+                expected=tuple(path for name in found.sets for path in self._modules_of(name)),
+                preload=preload,
+                known=tuple(self._sent),
+            )
+
+    def _modules_of(self, set_name: str) -> set[str]:
+        path = f"sets/{set_name.removeprefix('sets/').removesuffix('.json')}.json"
+        models = self._sources.sets.get(path, ())
+        return {self._owners[model] for model in models if model in self._owners}
 
     def _finish(self, job: Job, result: Result) -> None:
         own = self._reached.pop(job.name)
@@ -200,7 +210,7 @@ class Units:
             fingerprint.of_shot(content, scene),
             scene,
             assets=tuple(asset.id for asset in result.assets),
-            sets=tuple(path for path in result.inputs if path.startswith("sets/")),
+            sets=tuple(path for path in result.inputs if path in self._sources.sets),
             outcomes=(),
         )
         entry = replace(entry, shot=shot, content=content, spans=contracts.spans(record))

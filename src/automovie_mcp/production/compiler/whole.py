@@ -4,9 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from automovie_mcp.engine.errors import EngineError
 from automovie_mcp.engine.record import Source
-from automovie_mcp.engine.sets import read_set
 from automovie_mcp.framework.diagnostics import Diagnostic
 from automovie_mcp.framework.errors import listing, unknown
 from automovie_mcp.production import timeline
@@ -158,13 +156,6 @@ def _idle_sets(whole: Whole) -> Blamed:
     loaded = {path for entry in whole.entries.values() for path in entry.inputs}
     complete = all(whole.entries[path].built for path in whole.sources.models)
     models = {asset.id for path in whole.sources.models for asset in whole.entries[path].assets}
-    for path in (path for path in whole.sources.sets if path not in loaded):
-        try:
-            nodes = read_set(whole.sources.inputs.project.root / path, path).nodes
-        except (EngineError, OSError) as error:
-            source = getattr(error, "source", None)
-            source = source if source and source.path == path else Source(path, 1)
-            yield None, staging.BAD_SET.at(source, getattr(error, "strerror", None) or str(error))
-            continue
-        for name in sorted({node.model for node in nodes} - models) if complete else ():
+    for path, placed in whole.sources.sets.items():
+        for name in sorted(set(placed) - models) if complete and path not in loaded else ():
             yield None, staging.UNKNOWN.at(Source(path, 1), unknown("model", name, sorted(models)))

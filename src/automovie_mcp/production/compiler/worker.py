@@ -1,82 +1,114 @@
-"""A worker: it loads the engine once, then forks for each job, so every build starts clean.
+"""A worker. It forks twice on the way to each build, so that every build starts clean, but soon:
+
+    the engine, loaded once  ->  a job's models, imported once for all jobs like it  ->  the job
 
 Where forking isn't safe, it does one job and exits.
 """
 
 import gc
 import importlib
-import io
 import os
+import random
 import select
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
-from pathlib import Path
 from typing import IO
 
 from automovie_mcp import engine
 from automovie_mcp.production import entries
-from automovie_mcp.production.compiler.building import Building
+from automovie_mcp.production.compiler.building import Workshop
 from automovie_mcp.production.compiler.jobs import Job, receive, send
-from automovie_mcp.production.compiler.loader import Loader
-from automovie_mcp.production.inputs import Inputs
-from automovie_mcp.production.project import Project
 
-PRINTED_CHARACTERS = 4000
+KEPT_WORKSHOPS = 3
+
+Handler = Callable[[Job], list[bytes]]
 
 
-class _Printed(io.StringIO):
-    def write(self, text: str) -> int:
-        super().write(text[: max(PRINTED_CHARACTERS - self.tell(), 0)])
-        return len(text)
+class _Fork:
+    """A copy of this process that answers jobs with the handler that `start` makes in it."""
+
+    def __init__(self, start: Callable[[], Handler]) -> None:
+        (job_out, job_in), (reply_out, reply_in) = os.pipe(), os.pipe()
+        state = random.getstate()
+        gc.freeze()
+        self.pid = os.fork()
+        if not self.pid:
+            try:
+                random.setstate(state)  # Forking reseeds it, and a module may have seeded it.
+                os.close(job_in)
+                os.close(reply_out)
+                _serve(os.fdopen(job_out, "rb"), os.fdopen(reply_in, "wb"), start())
+            finally:
+                os._exit(0)
+        os.close(job_out)
+        os.close(reply_in)
+        self.jobs, self.replies = os.fdopen(job_in, "wb"), os.fdopen(reply_out, "rb")
+
+    def ask(self, job: Job, compiler: IO[bytes]) -> list[bytes]:
+        with suppress(OSError):
+            send(self.jobs, [entries.dumps(job)])
+        # No job comes while one runs, so the compiler's pipe is only ready when it has gone.
+        if compiler in select.select([self.replies, compiler], [], [])[0]:
+            os.killpg(0, signal.SIGKILL)
+        return receive(self.replies)
+
+    def end(self) -> None:
+        os.kill(self.pid, signal.SIGKILL)
+        os.waitpid(self.pid, 0)
+        with suppress(OSError), self.replies:
+            self.jobs.close()
+
+
+def _serve(jobs: IO[bytes], replies: IO[bytes], handle: Handler) -> None:
+    while message := receive(jobs):
+        send(replies, handle(entries.loads(message[0])))
+
+
+def _by_workshop(compiler: IO[bytes]) -> Handler:
+    workshops: dict[tuple[str, ...], _Fork] = {}
+
+    def by_job(workshop: Workshop) -> Handler:
+        def handle(job: Job) -> list[bytes]:
+            child = _Fork(lambda: workshop.build)
+            reply = child.ask(job, compiler)
+            child.end()
+            return reply
+
+        return handle
+
+    def handle(job: Job) -> list[bytes]:
+        for module in job.preload:
+            importlib.import_module(module)
+        fork = workshops.pop(job.models, None) or _Fork(lambda: by_job(Workshop(job)))
+        if reply := fork.ask(job, compiler):
+            workshops[job.models] = fork
+        else:
+            fork.end()
+        if len(workshops) > KEPT_WORKSHOPS:
+            workshops.pop(next(iter(workshops))).end()
+        return reply
+
+    return handle
 
 
 def main(forks: bool) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The compiler decides when its workers end.
-    jobs, results = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    nowhere = os.open(os.devnull, os.O_RDWR)
+    """If it forks, it must lead a process group of its own."""
+    jobs, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     for name in engine.__all__ if forks else ():
-        with suppress(ImportError):  # A build that needs the name will tell of it.
-            getattr(engine, name)
+        getattr(engine, name)
+    nowhere = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1, 2):
         os.dup2(nowhere, descriptor)
-    while message := receive(jobs):
-        job: Job = entries.loads(message[0])
-        if not forks:
-            send(results, _do(job))
-            return
-        for module in job.preload:
-            importlib.import_module(module)
-        gc.freeze()
-        send(results, _do_in_child(job, jobs))
-
-
-def _do_in_child(job: Job, jobs: IO[bytes]) -> list[bytes]:
-    reading, writing = os.pipe()
-    if (child := os.fork()) == 0:
-        try:
-            os.close(reading)
-            send(os.fdopen(writing, "wb"), _do(job))
-        finally:
-            os._exit(0)
-    os.close(writing)
-    with os.fdopen(reading, "rb") as reply:
-        # No job comes while one runs, so `jobs` is only ready when the compiler has gone.
-        ready, _, _ = select.select([reply, jobs], [], [])
-        chunks = receive(reply) if reply in ready else []
-    os.kill(child, signal.SIGKILL)
-    os.waitpid(child, 0)
-    return chunks
-
-
-def _do(job: Job) -> list[bytes]:
-    os.chdir(job.root)
-    sys.stdout = sys.stderr = printed = _Printed()
-    loader = Loader(Inputs(Project(Path(job.root))))
-    loader.install()
-    result, blobs = Building(job, loader).run()
-    return [entries.dumps(replace(result, printed=printed.getvalue())), *blobs]
+    if not forks:
+        job = entries.loads(receive(jobs)[0])
+        send(replies, Workshop(job).build(job))
+        return
+    try:
+        _serve(jobs, replies, _by_workshop(jobs))
+    finally:
+        os.killpg(0, signal.SIGKILL)
 
 
 if __name__ == "__main__":
