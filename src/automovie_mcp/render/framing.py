@@ -22,7 +22,7 @@ def scene_bounds(snapshot: Snapshot, nodes: Sequence[str] | None = None) -> tupl
     With nothing to frame, it is a two-metre box on the origin.
     """
     standing = [node for node, model in enumerate(snapshot.models) if not model.backdrop]
-    corners = [np.zeros((0, 3))]
+    corners: list[Floats] = [np.zeros((0, 3))]
     for node in standing if nodes is None else node_numbers(snapshot, nodes):
         drawn, boxes = snapshot.models[node].part_boxes
         corners.append(affine.apply(snapshot.parts_of(node)[drawn, None], boxes).reshape(-1, 3))

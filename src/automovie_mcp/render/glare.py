@@ -38,12 +38,12 @@ def _edged(rows: Cells) -> Cells:
 
 def _halved(rows: Cells) -> Cells:
     rows, end = _edged(rows), len(rows) + len(rows) % 2
-    return (rows[0:end:2] + rows[3::2] + (rows[1 : end + 1 : 2] + rows[2 : end + 2 : 2]) * 3) / 8
+    inner: Cells = rows[1 : end + 1 : 2] + rows[2 : end + 2 : 2]
+    return (inner * 3 + rows[0:end:2] + rows[3::2]) / 8
 
 
 def _doubled(rows: Cells) -> Cells:
     edged = _edged(rows) / 4
     middle = edged[1:-2] * 3
-    return np.stack([middle + edged[:-3], middle + edged[2:-1]], axis=1).reshape(
-        -1, *rows.shape[1:]
-    )
+    pairs = np.stack([middle + edged[:-3], middle + edged[2:-1]], axis=1, dtype=np.float32)
+    return pairs.reshape(-1, *rows.shape[1:])

@@ -98,7 +98,8 @@ def _cascades(scene: Scene, camera: Camera, axes: Floats, height: int, maps: Map
     least, most = rays.min(axis=0), rays.max(axis=0)
     eye = affine.dot(axes, scene.camera[:, 3])
 
-    rows, start, fade_in = [], 0.0, (-1.0, 1.0)
+    rows: list[Floats] = []
+    start, fade_in = 0.0, (-1.0, 1.0)
     while start < deepest and len(rows) < MAX_CASCADES:
         end = texel * depth_per_texel
         fade_out = end * (1 - BLEND), 1 / (end * BLEND)

@@ -32,7 +32,7 @@ class Packets:
         vertices = np.asarray(mesh.vertices, np.float32).reshape(-1, 3)
         triangles = np.asarray(mesh.triangles).reshape(-1, 3)
         triangles = triangles[((triangles >= 0) & (triangles < len(vertices))).all(axis=1)]
-        sound = (np.abs(vertices) < FAR).all(axis=1)
+        sound = np.abs(vertices).max(axis=1) < FAR
         if not sound.all():
             triangles = triangles[sound[triangles].all(axis=1)]
         points = vertices[sound] if len(triangles) else np.zeros((1, 3), np.float32)

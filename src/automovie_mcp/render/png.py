@@ -2,9 +2,9 @@
 
 import io
 import struct
-import zlib
 
 import numpy as np
+from isal import isal_zlib as zlib
 
 from automovie_mcp.render.picture import Pixels, checked
 from automovie_mcp.render.renderer import MAX_SIDE, RenderError
@@ -32,7 +32,7 @@ def encode_png(pixels: Pixels) -> bytes:
         for top in jobs:
             first, end = max(top, 1), min(top + step, height)
             np.subtract(rows[first:end], rows[first - 1 : end - 1], out=lines[first:end, 1:])
-            packer = zlib.compressobj(1, wbits=-15, strategy=zlib.Z_RLE)
+            packer = zlib.compressobj(1, wbits=-15)
             ending = zlib.Z_FINISH if end == height else zlib.Z_SYNC_FLUSH
             parts[top] = packer.compress(lines[top:end].data) + packer.flush(ending)
 

@@ -42,7 +42,7 @@ def contact_sheet(
         row, column = divmod(index, columns)
         x, y = GAP + column * (wide + GAP), top + row * (tall + LABEL)
         tile = Image.fromarray(checked(pixels))
-        tile.thumbnail((wide, tall), Image.Resampling.LANCZOS)
+        tile.thumbnail((wide, tall), Image.Resampling.HAMMING)
         sheet.paste(tile, (x + (wide - tile.width) // 2, y + (tall - tile.height) // 2))
         pen.text((x, y + tall + 3), _fitted(label, font, wide), TEXT, font)
     return np.array(sheet)

@@ -105,7 +105,7 @@ def _subject(scene: Scene, nodes: Sequence[str], part: str | None) -> NDArray[np
             own[list(model.branch(model.parts.index(part)))] = True
         else:
             raise RenderError(f"{snapshot.ids[node]} has no part {part!r}.")
-    return parts[scene.cast.transforms]
+    return np.asarray(parts[scene.cast.transforms])
 
 
 def _window(scene: Scene, camera: Camera, draws: Indices) -> Box | None:

@@ -1,4 +1,3 @@
-# mypy: ignore-errors
 """The program that compiles kernels: it caches each one named, and prints its code in hex."""
 
 import sys
@@ -6,7 +5,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
-from llvmlite import binding as llvm
+from llvmlite import binding as llvm  # type: ignore[import-untyped]
 from numba import cfunc, types
 
 from automovie_mcp.render import native

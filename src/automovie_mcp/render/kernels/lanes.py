@@ -1,4 +1,5 @@
-# mypy: ignore-errors
+# LLVM builders and Numba's typing hooks have no types to check.
+# mypy: disable-error-code="no-untyped-def, no-untyped-call, untyped-decorator"
 """Sixteen numbers at a time, as a Numba type, so that kernels read like shaders.
 
 Every operation is one IEEE instruction a lane. LLVM splits the vectors to fit the CPU and never
@@ -8,13 +9,13 @@ fuses or reorders them, so results are the same everywhere. A *triple* is three 
 
 import operator
 from functools import partial
+from typing import Any, TypeVar, cast
 
-from llvmlite import ir
-from numba import njit, types
+from llvmlite import ir  # type: ignore[import-untyped]
+from numba import extending, njit, types
 from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import (
-    intrinsic,
     lower_builtin,
     lower_getattr_generic,
     models,
@@ -24,20 +25,25 @@ from numba.extending import (
 
 from automovie_mcp.render.layout import LANES
 
-OPTIONS = {"error_model": "numpy", "_nrt": False}
+Function = TypeVar("Function")
+OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+intrinsic: Any = extending.intrinsic
+"""Callers leave out an intrinsic's first parameter, which its declared type doesn't say."""
 
 
-def routine(function, forceinline=False):
+def routine(function: Function, forceinline: bool = False) -> Function:
     """A function that only kernels call."""
-    wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    compiled = njit(function, forceinline=forceinline, **wrappers, **OPTIONS)
+    wrappers: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    compiled: Any = njit(forceinline=forceinline, **wrappers, **OPTIONS)(function)
     # Left alone, Numba compiles a function again for each constant that it is called with.
     template = compiled.get_call_template
     compiled.get_call_template = lambda args, kws: template(tuple(map(types.unliteral, args)), kws)
-    return compiled
+    return cast(Function, compiled)
 
 
-inlined = partial(routine, forceinline=True)
+def inlined(function: Function) -> Function:
+    return routine(function, forceinline=True)
+
 
 I32 = ir.IntType(32)
 ELEMENTS = {
@@ -158,7 +164,7 @@ for _name, _symbol in {
 class _Parts(AttributeTemplate):
     key = LanesType
 
-    def generic_resolve(self, kind, name):
+    def generic_resolve(self, kind, name):  # type: ignore[override]
         return LanesType(kind.dtype) if kind.parts == 3 and name in ("x", "y", "z") else None
 
 

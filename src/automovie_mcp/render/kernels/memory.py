@@ -1,15 +1,16 @@
-# mypy: ignore-errors
+# LLVM builders and Numba's typing hooks have no types to check.
+# mypy: disable-error-code="no-untyped-def, no-untyped-call, untyped-decorator"
 """Moving lanes to and from raw pointers. Nothing here checks an index: callers clamp theirs."""
 
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from automovie_mcp.render.kernels.lanes import (
     ELEMENTS,
     I32,
     LanesType,
+    intrinsic,
     shuffle,
     spread,
     vector_of,
@@ -40,7 +41,7 @@ def _write(builder, pointer, index, value):
 
 
 def _join(builder, quarters):
-    low, high = (shuffle(builder, *quarters[i : i + 2], list(range(8))) for i in (0, 2))
+    low, high = (shuffle(builder, quarters[i], quarters[i + 1], list(range(8))) for i in (0, 2))
     return shuffle(builder, low, high, list(range(LANES)))
 
 
@@ -79,7 +80,7 @@ def claim(_typing, counter):
 @intrinsic
 def load(_typing, pointer, index):
     return LanesType(pointer.dtype)(pointer, INDEX), lambda _c, b, _s, v: _read(
-        b, *v, pointer.dtype
+        b, v[0], v[1], pointer.dtype
     )
 
 
@@ -130,7 +131,7 @@ def load_block(_typing, pointer, index, stride):
     """A 4x4 block of a picture whose rows are `stride` apart."""
 
     def generate(_context, builder, _signature, values):
-        starts = _steps(builder, *values[1:], 4)
+        starts = _steps(builder, values[1], values[2], 4)
         return _join(builder, [_read(builder, values[0], s, pointer.dtype, 4) for s in starts])
 
     return LanesType(pointer.dtype)(pointer, INDEX, INDEX), generate
@@ -139,7 +140,7 @@ def load_block(_typing, pointer, index, stride):
 @intrinsic
 def store_block(_typing, pointer, index, stride, value):
     def generate(_context, builder, _signature, values):
-        for row, start in enumerate(_steps(builder, *values[1:3], 4)):
+        for row, start in enumerate(_steps(builder, values[1], values[2], 4)):
             quarter = shuffle(builder, values[3], values[3], list(range(4 * row, 4 * row + 4)))
             _write(builder, values[0], start, quarter)
 
@@ -152,7 +153,7 @@ def store_rgb(_typing, pointer, index, stride, value):
 
     def generate(_context, builder, _signature, values):
         data = builder.bitcast(values[3], ir.VectorType(BYTE, 4 * LANES))
-        for row, start in enumerate(_steps(builder, *values[1:3], 4)):
+        for row, start in enumerate(_steps(builder, values[1], values[2], 4)):
             order = [16 * row + byte for byte in range(16) if byte % 4 < 3]
             _write(builder, values[0], start, shuffle(builder, data, data, order))
 
@@ -165,7 +166,7 @@ def load_rgb(_typing, pointer, index, stride):
 
     def generate(_context, builder, _signature, values):
         quarters = []
-        for start in _steps(builder, *values[1:], 4):
+        for start in _steps(builder, values[1], values[2], 4):
             row = builder.load(_at(builder, values[0], start, ir.VectorType(BYTE, 12)), align=1)
             order = [byte // 4 * 3 + byte % 4 % 3 for byte in range(16)]
             quarters.append(
