@@ -158,7 +158,8 @@ class Figure(Puppet):
                 place = self._local(props.shelf(spot, near, landed, inset)[None], when)[0]
             if spot is None or spot.point is None:
                 place[1] += load.origin[1] - load.bottom
-            return place + load.grip - load.origin
+            hands: Floats = place + load.grip - load.origin
+            return hands
 
         hold.drop = Drop(self._done[-1][0], landed, lambda: self._planned(grip))
         self._glance(hold.drop.action, landed, hold.drop.grip)

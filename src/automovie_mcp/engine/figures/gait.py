@@ -31,6 +31,8 @@ Travel = Callable[[Floats], tuple[Floats, Floats]]
 
 FASTEST_WALK, FASTEST_RUN = 2.3, 7.5
 """Metres a second at the reference size."""
+HARDEST_PUSH = 11
+"""Metres a second gained or lost in a second."""
 STANCE, TOE_OUT = 0.105, 7.0
 RATE = 60
 """Samples a second, in the tables of the body's sway."""
@@ -70,7 +72,9 @@ class Steps:
         arc = self.heights[step] * air**4
         rise = np.hypot(rolled[:, 1] - sk.ANKLE, arc) + 0.03 * air**1.2
         rise += self.kicks[step] * np.sin(np.pi * u**0.75) ** 2
-        ankle = place + rotate(spin(1, yaw), vector(0, sk.ANKLE + rise, rolled[:, 2] + pivot))
+        ankle: Floats = place + rotate(
+            spin(1, yaw), vector(0, sk.ANKLE + rise, rolled[:, 2] + pivot)
+        )
         toes = np.maximum(pitch, 0) * np.where(u < 1, 1 - smooth(u / 0.7), 1)
         ankle = body.local(ankle)
         # At speed, a foot in the air would trail, and then lead, by more than a leg's length.
@@ -89,6 +93,7 @@ class Gait:
         self._grid = grid = np.linspace(start, end, max(math.ceil((end - start) * RATE), 8) + 1)
         places, headings = travel(grid)
         self._speed = length(np.gradient(places, grid, axis=0))
+        self._surge = blur(np.gradient(self._speed, grid), 12)
         self._turning = np.gradient(headings, grid)
         top = float(self._speed.max())
         run = run or top > FASTEST_WALK * 1.05
@@ -106,8 +111,9 @@ class Gait:
         return {name: np.interp(times, self._grid, table) for name, table in self._sway.items()}
 
     def stumble(self, start: float, end: float) -> tuple[float, float, float] | None:
-        """The time, speed and rate of turn at which a planted leg can't follow, if there is one."""
+        """The time, speed and rate of turn at which its legs can't follow, if there is one."""
         pelvis, strain = pelvis_frame(self._sway), 100 * (-0.22 - self._sway["hips_rise"])
+        strain = np.maximum(strain, np.abs(self._surge) - HARDEST_PUSH)
         for side, foot in self.feet(self._grid).items():
             for name, value in sk.sided(side, solve_leg(pelvis, side, foot)).items():
                 past = np.maximum(value - sk.AXES[name].high, sk.AXES[name].low - value)
@@ -197,7 +203,7 @@ class Gait:
         stride = blur(left.ankle[:, 2] - right.ankle[:, 2], 5)
         swing = 1.3 * np.tanh(stride / mix(0.7, 0.9, running))
         weight = blur(right.air - left.air, 7)
-        surge = np.clip(blur(np.gradient(self._speed, grid), 12), -3, 3)
+        surge = np.clip(self._surge, -3, 3)
         bank = np.clip(blur(self._turning * self._speed, 12) / 25, -10, 10)
         lag = blur((left.yaw + right.yaw) / 2, 6)
         lead = np.clip(blur(np.interp(grid + 0.2, grid, self._turning, right=0), 10) / 5, -30, 30)

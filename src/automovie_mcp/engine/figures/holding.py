@@ -104,16 +104,18 @@ class Hold(Gesture):
         return found
 
     def _carried(self, torso: Frame) -> Floats:
-        """Where the grip rides: before the belt, or hanging clear of the leg and the ground."""
+        """Where the grip rides: before the belt, hanging clear of the leg, or in the lap."""
         load = self.load()
         if len(self.hands) == 2:
             return torso.place((0, 0.07, min(0.14 + load.half[2], 0.44)))
         mirror = np.array([SIGN[self.hands[0]], 1, 1])
         bent = min(max(load.grip[1] - load.bottom - 0.7, 0), 0.4)
         hanging = np.array([min(0.04 + load.half[0], 0.22), bent - 0.53, 0.12 + 0.6 * bent])
-        grip = torso.place(mirror * sk.SHOULDER) + mirror * hanging
+        grip: Floats = torso.place(mirror * sk.SHOULDER) + mirror * hanging
         grip[:, 1] = np.maximum(grip[:, 1], load.grip[1] - load.bottom)
-        return grip
+        # Seated, with the hips well behind the feet, it would hang through the seat.
+        lap = torso.origin + mirror * (0.1, min(load.grip[1] - load.bottom + 0.04, 0.4), 0.32)
+        return mix(grip, lap, ramp(-torso.origin[:, 2:], 0.12, 0.34))
 
     def _either_side(self, centre: Floats) -> dict[Side, Floats]:
         apart = self.load().half[0] + 0.015 if len(self.hands) == 2 else 0

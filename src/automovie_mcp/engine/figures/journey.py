@@ -97,7 +97,8 @@ class Journey:
         spent = self._progress(times) * self.effort
         beyond = spent - np.clip(spent, 0, self.effort)
         onward = rotations.forward(np.interp(spent, self._efforts, self._ways)) * beyond[:, None]
-        return self._route.at(np.interp(spent, self._efforts, self._shares)) + onward
+        places: Floats = self._route.at(np.interp(spent, self._efforts, self._shares)) + onward
+        return places
 
     def headings(self, times: Floats) -> Floats:
         start, end = self.pace.start, self.pace.end
@@ -125,4 +126,5 @@ class Journey:
 def _gathered(seconds: Floats, rise: float) -> Floats:
     """The distance covered by a speed that rises smoothly to 1 in `rise` seconds."""
     u = np.clip(seconds / rise, 0, 1)
-    return rise * (u**3 - u**4 / 2) + np.maximum(seconds - rise, 0)
+    covered: Floats = rise * (u**3 - u**4 / 2) + np.maximum(seconds - rise, 0)
+    return covered

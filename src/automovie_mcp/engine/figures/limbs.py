@@ -82,7 +82,8 @@ def headroom(pelvis: Frame, side: Side, foot: Foot) -> Floats:
     """How far the pelvis may rise before it drags this foot; negative if it must drop."""
     gap = pelvis.place((SIGN[side] * sk.HIP_WIDTH, 0, 0)) - foot.ankle
     upright = np.sqrt(np.maximum(LEG**2 - gap[:, 0] ** 2 - gap[:, 2] ** 2, 0.04))
-    return upright - gap[:, 1] + 0.5 * foot.air**2
+    room: Floats = upright - gap[:, 1] + 0.5 * foot.air**2
+    return room
 
 
 def solve_leg(pelvis: Frame, side: Side, foot: Foot, splay: Floats | float = 0) -> Pose:
@@ -101,7 +102,8 @@ def solve_leg(pelvis: Frame, side: Side, foot: Foot, splay: Floats | float = 0) 
 
 def from_shoulder(side: Side, points: Floats) -> Floats:
     """Points in the torso's space, as a left arm would see them from its shoulder."""
-    return points * np.array([SIGN[side], 1.0, 1.0]) - np.array(sk.SHOULDER)
+    seen: Floats = points * np.array([SIGN[side], 1.0, 1.0]) - sk.SHOULDER
+    return seen
 
 
 def solve_arm(goal: Floats) -> Pose:
@@ -131,7 +133,8 @@ def hand_position(pose: Pose, side: Side) -> Floats:
     wrist = spin(1, pose[f"{side}_wrist_twist"]) @ spin(2, -pose[f"{side}_wrist"])
     hand = rotate(wrist, (0, -sk.PALM, 0)) - (0, sk.FOREARM, 0)
     hand = rotate(spin(0, -pose[f"{side}_elbow"]), hand) - (0, sk.UPPER_ARM, 0)
-    return (rotate(upper, hand) + sk.SHOULDER) * np.array([SIGN[side], 1.0, 1.0])
+    position: Floats = (rotate(upper, hand) + sk.SHOULDER) * np.array([SIGN[side], 1.0, 1.0])
+    return position
 
 
 def _two_bones(

@@ -12,11 +12,13 @@ from automovie_mcp.engine.figures import body
 from automovie_mcp.engine.figures import skeleton as sk
 from automovie_mcp.engine.figures.actor import Figure
 from automovie_mcp.engine.figures.posing import at_ease
+from automovie_mcp.engine.helpful import explained
 from automovie_mcp.engine.joints import Joint, hinge, slider
 from automovie_mcp.engine.model import Model
 from automovie_mcp.engine.parts import Part, merge, unnested
 
 
+@explained
 def figure(
     id: str,
     height: float = 1.75,

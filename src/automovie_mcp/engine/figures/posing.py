@@ -27,7 +27,7 @@ _LOOSE_ARM = {
 @cache
 def at_ease() -> dict[str, float]:
     """Standing."""
-    pose = {name: np.zeros(1) for name in AXES}
+    pose: Pose = {name: np.zeros(1) for name in AXES}
     for side in SIDES:
         pose |= sk.sided(
             side, limbs.solve_leg(limbs.pelvis_frame(pose), side, gait.standing(side, 1))
@@ -77,13 +77,13 @@ def hand_on_thigh(pose: Pose, side: Side) -> Pose:
     return limbs.solve_arm(limbs.from_shoulder(side, lap)) | flat
 
 
-def stooped(pose: Pose, stoop: Floats) -> Pose:
+def stooped(pose: Pose, stoop: Floats, seated: Floats) -> Pose:
     """The trunk with a stoop (..., 4) added: its bend, crouch, lean and twist."""
     bend, crouch, lean, twist = np.moveaxis(stoop, -1, 0)
     bend = bend + 62 * crouch
     added = {
         "hips_rise": -crouch,
-        "hips_forward": -0.0012 * bend - 0.24 * crouch,
+        "hips_forward": -0.0012 * bend * (1 - seated) - 0.24 * crouch,
         "hips_bend": 0.52 * bend,
         "spine_bend": 0.48 * bend,
         "spine_lean": lean,
@@ -114,7 +114,7 @@ def stoop_for(pose: Pose, goals: dict[Side, Floats], seated: Floats) -> Floats:
     low, high = np.array([0, 0, -26]), np.array([62, 0.55, 26])
     probes = np.vstack([np.zeros(4), np.eye(3, 4) * 0.01])[:, None]
     for _ in range(16):
-        torso = torso_frame(stooped(pose, stoop + probes))
+        torso = torso_frame(stooped(pose, stoop + probes, seated))
         gaps = [
             length(limbs.from_shoulder(side, torso.local(goal))) for side, goal in goals.items()
         ]
@@ -145,6 +145,6 @@ def looking(torso: Frame, points: Floats) -> tuple[Pose, Floats]:
     head["head_turn"] = (
         head["head_turn"] * (1 - ramp(np.abs(turn), 115, 180)) * smooth(level / 0.15)
     )
-    return head, np.hypot(
-        (turn - head["head_turn"]) * np.cos(np.radians(nod)), nod - head["head_nod"]
-    )
+    sideways = (turn - head["head_turn"]) * np.cos(np.radians(nod))
+    # Eyes do the last of a look up or down.
+    return head, np.hypot(sideways, np.maximum(np.abs(nod - head["head_nod"]) - 25, 0))

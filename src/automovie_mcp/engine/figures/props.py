@@ -13,10 +13,9 @@ _HANDLES = ("grip", "handle")
 
 def whereabouts(spot: Spot, times: Floats) -> Floats:
     """Where a target stands. It asks nothing of a node's heading, so two can face each other."""
-    if spot.actor and spot.part is None and spot.point is None and spot.actor._position.steps:
-        return spot.actor._position(times)
-    if spot.actor and spot.part is None and spot.point is None and spot.actor._rotation.steps:
-        return np.tile(spot.actor._position.initial, (len(times), 1))
+    actor = spot.actor if spot.part is None and spot.point is None else None
+    if actor and (actor._position.steps or actor._rotation.steps):
+        return actor._position(times)
     return spot.origin(times)
 
 
@@ -24,7 +23,7 @@ def approach(spot: Spot, here: Floats, time: float, room: float) -> Floats:
     """Where a walk to a target ends: on a point, or `room` short of a node or a part."""
     when = np.array([time])
     if spot.actor is None or (spot.part is None and spot.point is not None):
-        return spot.origin(when)[0].copy()
+        return np.array(spot.origin(when)[0])
     if spot.actor.model.figure:
         goal, room = whereabouts(Spot(spot.actor), when)[0], 2.2 * room
     elif spot.point is not None:
@@ -67,7 +66,7 @@ def perch(seat: Spot, here: Floats, time: float, inset: float) -> tuple[Floats, 
 def shelf(spot: Spot, here: Floats, time: float, inset: float) -> Floats:
     """Where to set something down: on a point, or on the nearest part of a node's top."""
     if spot.actor is None or spot.point is not None:
-        return spot.origin(np.array([time]))[0].copy()
+        return np.array(spot.origin(np.array([time]))[0])
     frame, low, high = _box(spot, time)
     margin = np.minimum(inset / affine.length(frame[:, :3].T), (high - low) / 2)
     place = np.clip(affine.apply(affine.invert(frame), here), low + margin, high - margin)

@@ -73,7 +73,7 @@ class Puppet(Walker):
             }
         jump = self._key(pose, times, posing.TRUNK)
         stoop = self._stoop(pose, times, seated)
-        pose |= posing.limited(posing.stooped(pose, stoop))
+        pose |= posing.limited(posing.stooped(pose, stoop, seated))
         pose["head_nod"] = pose["head_nod"] - 0.3 * stoop[:, 0] - 15 * stoop[:, 1]
 
         pelvis = limbs.pelvis_frame(pose)
@@ -121,7 +121,7 @@ class Puppet(Walker):
             channel, size = self._keyed[name], self._size if name in _SLIDERS else 1
             if not channel.steps:
                 continue
-            free = np.ones(len(times))
+            free: Floats = np.ones(len(times))
             for step in channel.steps:
                 given_back = (name, step.start, step.end) in self._relaxed
                 free = mix(free, float(given_back), ramp(times, step.start, step.end))
@@ -184,7 +184,7 @@ class Puppet(Walker):
             if action.end > action.start:
                 u = np.clip((times - action.start) / (action.end - action.start), 0, 1)
                 if action.verb == "nod":
-                    pose["head_nod"] += (19 - 6 * u) * np.sin(np.pi * count * u) ** 2
+                    pose["head_nod"] += (26 - 9 * u) * np.sin(np.pi * count * u) ** 2
                 else:
                     pose["head_turn"] += 24 * np.sin(2 * np.pi * count * u) * np.sin(np.pi * u)
         return posing.limited(pose)

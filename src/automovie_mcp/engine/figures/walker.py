@@ -6,6 +6,7 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from automovie_mcp.engine import affine, codes, rotations, values
 from automovie_mcp.engine.actor import Actor, Y
@@ -257,7 +258,7 @@ class Walker(Actor):
         result: T = self._plans[key]
         return result
 
-    def _gaits(self, times: Floats) -> Iterator[tuple[Floats, gait.Gait]]:
+    def _gaits(self, times: Floats) -> Iterator[tuple[NDArray[np.intp], gait.Gait]]:
         """The spells of stepping among these times, each with the indices that it covers."""
         for spell in sorted(self._spells, key=lambda each: each.action.start):
             during = (times >= spell.action.start) & (times <= spell.action.end)
@@ -335,7 +336,9 @@ class Walker(Actor):
         most = (gait.FASTEST_RUN if pace.run else gait.FASTEST_WALK) * self._stature
         turn = journey.turning
         if journey.speed > most:
-            needed = journey.effort / most + journey.spare
+            # Only a straight run can be taken flat out.
+            bends = pace.run and (turn > 30 or journey.effort > 1.01 * journey.length)
+            needed = journey.effort / (most * (0.55 if bends else 1)) + journey.spare
             self._fault(
                 codes.RANGE,
                 action,
@@ -352,8 +355,9 @@ class Walker(Actor):
             self._fault(
                 codes.RANGE,
                 action,
-                f"is too sudden to keep its footing at {time:.2f} s, at {speed * self._stature:.1f} "
-                f"m/s and turning {turning:.0f} degrees a second; give it longer, or a gentler path",
+                f"is too sudden to keep its footing at {time:.2f} s, going "
+                f"{speed * self._stature:.1f} m/s and turning {turning:.0f} degrees a second; "
+                "give it longer, or a gentler path",
             )
 
     def _fault(self, code: str, action: Action, message: str) -> None:
