@@ -38,8 +38,9 @@ def _edged(rows: Cells) -> Cells:
 
 def _halved(rows: Cells) -> Cells:
     rows, end = _edged(rows), len(rows) + len(rows) % 2
-    inner: Cells = rows[1 : end + 1 : 2] + rows[2 : end + 2 : 2]
-    return (inner * 3 + rows[0:end:2] + rows[3::2]) / 8
+    inner = rows[1 : end + 1 : 2] + rows[2 : end + 2 : 2]
+    mean: Cells = (inner * 3 + rows[0:end:2] + rows[3::2]) / np.float32(8)
+    return mean
 
 
 def _doubled(rows: Cells) -> Cells:

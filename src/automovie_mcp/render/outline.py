@@ -30,7 +30,8 @@ def lines(scene: Scene, raster: Raster) -> NDArray[np.uint8]:
     # A slight blur takes the stairs out.
     edged = np.pad(ink, 1, mode="edge")
     around = edged[:-2, 1:-1] + edged[2:, 1:-1] + edged[1:-1, :-2] + edged[1:-1, 2:]
-    return np.asarray(np.minimum((ink * 4 + around) // 7, 255), np.uint8)
+    soft: NDArray[np.uint8] = np.minimum((ink * 4 + around) // 7, 255).astype(np.uint8)
+    return soft
 
 
 def outline(scene: Scene, raster: Raster) -> Pixels:
