@@ -76,11 +76,27 @@ def trial_snapshot(detail=1.0):
         models.append(model(f"thing-{index}", meshes[index % 3], color))
         size, turn = chance.uniform(0.7, 1.4), chance.uniform(0, math.pi)
         cos, sin = size * math.cos(turn), size * math.sin(turn)
-        x, z = (index % 20 - 9.5) * 1.7, (index // 20 - 4.5) * 2.4
+        x, z = (index % 20 - 9.5) * 1.55, (index // 20 - 4.5) * 2.3
         transforms.append([[cos, 0, sin, x], [0, size, 0, 0], [-sin, 0, cos, z]])
-    view = View.looking((0, 14, 33), (0, 0, 1), fov=42)
+    view = View.looking((0, 20, 24), (0, 0, 2), fov=42)
     return Snapshot(tuple(m.id for m in models), tuple(models), affine.snap(transforms), view)
 
 
 def triangle_count(snapshot):
     return sum(len(s.mesh.triangles) for m in snapshot.models for s in m.surfaces)
+
+
+def crowd_snapshot(count=1000):
+    """Figures that share one model, all in frame."""
+    from automovie_mcp.engine import figure
+
+    body, ground = figure("extra").compiled, trial_snapshot().models[0]
+    roots = np.tile(affine.IDENTITY, (count, 1, 1, 1))
+    places = np.arange(count)[:, None]
+    roots[..., 0, 3], roots[..., 2, 3] = (places % 40 - 19.5) * 0.9, (places // 40 - 12) * -1.2
+    parts = affine.compose(roots, body.poses["rest"]).reshape(-1, 3, 4)
+    ids = "ground", *(f"extra-{index}" for index in range(count))
+    view = View.looking((0, 14, 40), (0, 0, 2), fov=42)
+    return Snapshot(
+        ids, (ground, *[body] * count), np.concatenate([[affine.IDENTITY], parts]), view
+    )
