@@ -16,9 +16,9 @@ def encode(version, method, params, request_id=1):
         params = params | {
             "_meta": {f"io.modelcontextprotocol/{key}": value for key, value in envelope.items()}
         }
-    message = {"jsonrpc": "2.0", "method": method, "params": params}
-    if request_id is not None:
-        message["id"] = request_id
+    message = {"jsonrpc": "2.0", "id": request_id, "method": method, "params": params}
+    if request_id is None:
+        del message["id"]
     return json.dumps(message, separators=(",", ":")).encode() + b"\n"
 
 

@@ -5,11 +5,13 @@ from __future__ import annotations
 import asyncio
 import functools
 import os
+import signal
 import sqlite3
 import subprocess
 import sys
 import threading
 import time
+import warnings
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -250,6 +252,19 @@ class Lab(Base):
     async def seize(self, context: Context) -> None:
         """Never return, and hold the event loop too."""
         time.sleep(1000)
+
+    def fork(self) -> Said:
+        """Fork a child, and stop it as a process pool does."""
+        ready, tell = os.pipe()
+        with warnings.catch_warnings(action="ignore"):
+            child = os.fork()
+        if child == 0:
+            os.write(tell, b".")
+            while True:
+                time.sleep(0.01)
+        os.read(ready, 1)
+        os.kill(child, signal.SIGTERM)
+        return Said(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
 
     def steps(self, count: int, context: Context) -> None:
         """Report progress."""

@@ -98,6 +98,12 @@ def test_the_bridge_keeps_piped_calls_in_order(bridge):
     assert counts == sorted(counts)
 
 
+@posix
+def test_a_tools_forked_child_dies_of_sigterm_and_leaves_the_session_alone(session):
+    assert call_remote(session, "fork", {}, "tester")["structuredContent"] == {"value": -15}
+    assert session.exists()
+
+
 def test_call_edits_the_live_controller(session):
     first, second = (run("call", "bump", "--connect", session) for _ in range(2))
     assert json.loads(second.stdout)["value"] == json.loads(first.stdout)["value"] + 1

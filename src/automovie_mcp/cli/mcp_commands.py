@@ -1,6 +1,7 @@
 """What each command of `automovie-mcp` does."""
 
 import json
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable
@@ -35,7 +36,7 @@ def serve(args: Namespace) -> int:
         _without(args, "--session, which is always on loopback and has a token", *for_http)
     elif args.http is None:
         _without(args, "stdio; add --http PORT", *for_http)
-        if sys.stdin.isatty():
+        if os.isatty(0):
             print("Waiting for an MCP client on stdin. See --help, or Ctrl-C.", file=sys.stderr)
         claim_stdout()
         claim_stdin()

@@ -65,7 +65,7 @@ class Bridge:
             while self._pending and self._changed.wait(END_OF_INPUT_SECONDS):
                 pass
             abandoned = bool(self._pending)
-        self._writer.flush(END_OF_INPUT_SECONDS)
+        self._writer.flush()
         if self._headers:
             with suppress(Refusal):
                 link = self._link()

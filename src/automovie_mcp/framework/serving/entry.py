@@ -44,6 +44,10 @@ def serve(
         session: Host the controller live, on loopback, behind this session file.
         configure: Is given the SDK's low-level server first, to add resources or prompts.
     """
+    if session is not None and (
+        host != "127.0.0.1" or not auth or allowed_hosts or allowed_origins
+    ):
+        raise ValueError("A live host is always on loopback, with a token, for its own origin.")
     on_stdio = http is None and session is None
     if on_stdio:
         claim_stdout()

@@ -53,6 +53,7 @@ class OriginGuard:
         self, app: ASGIApp, hosts: Iterable[str] = (), origins: Iterable[str] = ()
     ) -> None:
         self._app = app
+        hosts, origins = ([one] if isinstance(one, str) else one for one in (hosts, origins))
         self._hosts = {_hostname(host) or host.lower() for host in hosts}
         self._origins = {origin.lower().rstrip("/") for origin in origins}
 
@@ -64,9 +65,9 @@ class OriginGuard:
             name = _hostname(host)
             origins = {origin.lower() for origin in headers.getlist("origin")}
             if not name or not (is_loopback(name) or name in self._hosts):
-                app = _refusal(scope, 421, "This Host is not one of the server's allowed hosts.")
+                app = _refusal(scope, 421, "This Host is not allowed. See --allow-host.")
             elif origins - self._origins - {f"http://{host}", f"https://{host}"}:
-                app = _refusal(scope, 403, "Requests from this Origin are not allowed.")
+                app = _refusal(scope, 403, "This Origin is not allowed. See --allow-origin.")
         await app(scope, receive, send)
 
 

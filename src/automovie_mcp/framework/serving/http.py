@@ -50,7 +50,8 @@ def serve_http(
         if auth and not chosen:
             print(f"Token (set {TOKEN_VARIABLE} to choose your own): {token}", file=sys.stderr)
 
-    app = OriginGuard(Router([Route("/mcp", endpoint)]), [*hosts, address], origins)
+    named = [hosts] if isinstance(hosts, str) else hosts
+    app = OriginGuard(Router([Route("/mcp", endpoint)]), [*named, address], origins)
     listener.run(app, announce)
 
 

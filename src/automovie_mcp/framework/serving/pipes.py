@@ -165,7 +165,7 @@ class LineWriter:
                 self._waiting += 1
                 self._queue.put(line)
 
-    def flush(self, patience: float) -> None:
+    def flush(self, patience: float | None = None) -> None:
         """Wait until all is written, or the reader has taken no message for `patience` seconds."""
         with self._drained:
             while self._waiting and self._drained.wait(patience):

@@ -32,7 +32,9 @@ class Process:
     def __init__(self, host: Host) -> None:
         self.stopping = asyncio.Event()
         self.last_act: Callable[[], object] = lambda: None
+        self.signalled = False
         self._host = host
+        self._pid = os.getpid()
         self._loop: asyncio.AbstractEventLoop | None = None
         self._asked = False
         self._finished = threading.Event()
@@ -113,7 +115,11 @@ class Process:
             os._exit(0)
 
     def _on_signal(self, number: int, frame: object) -> None:
-        if self._abandoned is None:
+        if os.getpid() != self._pid:  # A tool forked, and its child inherited this handler.
+            signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
+        elif self._abandoned is None:
+            self.signalled = True
             if self._host.closing.is_set() and self._asked and number == signal.SIGINT:
                 raise KeyboardInterrupt  # Ctrl-C again, during a long clean-up.
             self.stop()

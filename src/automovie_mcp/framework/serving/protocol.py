@@ -65,7 +65,7 @@ class _Tools:
         """Answer a plainly well-formed call, whose result the toolbox has already checked.
 
         The SDK would validate that result and copy it twice more. Everything else, and every
-        fault in a ctx, is left to the SDK.
+        fault in a request, is left to the SDK.
         """
         params = ctx.params
         if ctx.method != "tools/call" or ctx.request_id is None or params is None:

@@ -21,7 +21,7 @@ from automovie_mcp.framework.serving.host import Host
 from automovie_mcp.framework.serving.limits import END_OF_INPUT_SECONDS
 from automovie_mcp.framework.serving.messages import INVALID_REQUEST, Unreadable, decode
 from automovie_mcp.framework.serving.pipes import LineReader, LineWriter, claim_stdin, claim_stdout
-from automovie_mcp.framework.serving.process import Process
+from automovie_mcp.framework.serving.process import PATIENCE, Process
 from automovie_mcp.framework.serving.protocol import Configure, JsonText, build_server
 
 SET_UP_DELAY = 0.25
@@ -31,9 +31,10 @@ SET_UP_DELAY = 0.25
 def serve_stdio(host: Host, configure: Configure | None = None) -> None:
     server = build_server(host, configure, splices=True)
     process = Process(host)
+    writer = LineWriter(claim_stdout(), on_broken=process.stop)
 
     async def main() -> None:
-        wire = Wire(claim_stdin(), claim_stdout(), process.stop)
+        wire = Wire(claim_stdin(), writer, process.stop)
         serving = asyncio.create_task(_converse(server, wire))
         stopping = asyncio.create_task(process.stopping.wait())
         stopping.add_done_callback(lambda _: wire.close())
@@ -50,9 +51,11 @@ def serve_stdio(host: Host, configure: Configure | None = None) -> None:
         finally:
             wire.close()
             await asyncio.wait([serving])
-            wire.flush()
 
-    process.run(main)
+    try:
+        process.run(main)
+    finally:
+        writer.flush(PATIENCE if process.signalled else None)
 
 
 async def _converse(server: Server[Any], wire: "Wire") -> None:
@@ -68,12 +71,12 @@ async def _converse(server: Server[Any], wire: "Wire") -> None:
 class Wire:
     """Both streams. They end once input has ended and every request has been answered."""
 
-    def __init__(self, stdin: int, stdout: int, give_up: Callable[[], None]) -> None:
+    def __init__(self, stdin: int, writer: LineWriter, give_up: Callable[[], None]) -> None:
         self._loop = asyncio.get_running_loop()
         self._stdin = stdin
         self._give_up = give_up
         self._reader = LineReader(stdin)
-        self._writer = LineWriter(stdout, on_broken=give_up)
+        self._writer = writer
         self._inbox: deque[SessionMessage] = deque()
         self._waiter: asyncio.Future[None] | None = None
         self._metadata = ServerMessageMetadata(on_request_unanswered=self._unanswered)
@@ -110,9 +113,6 @@ class Wire:
     def close(self) -> None:
         self._closed = True
         self._wake()
-
-    def flush(self) -> None:
-        self._writer.flush(END_OF_INPUT_SECONDS)
 
     def __aiter__(self) -> Self:
         return self
