@@ -5,7 +5,7 @@ import math
 from models.palette import LEAVES, PLASTER, STRAW, TIMBER
 from models.shapes import lump
 
-from automovie_mcp.engine import Model, Part, cone, cylinder, lathe, merge
+from automovie_mcp.engine import Model, Part, cylinder, lathe, merge
 
 BOUGH = cylinder("bough", 0.13, 1.7, top=0.05, segments=5, rotate=(38, 0, 0), color=TIMBER)
 CLUMPS = [(1.3 * math.sin(i), 3.2 + i % 2 * 0.45, 1.3 * math.cos(i)) for i in range(7)]
@@ -35,7 +35,7 @@ CYPRESS = Model(
 def flower(i: int) -> Part:
     """On one of the bush's three mounds."""
     color = (PLASTER, STRAW)[i % 2]
-    petals = cone("petals", 0.035, 0.05, segments=5, at=(0, 0.45, 0), color=color)
+    petals = cylinder("petals", 0.01, 0.05, top=0.04, segments=6, at=(0, 0.44, 0), color=color)
     tilt = (45 + i * 17 % 35, i * 137, 0)
     return merge("flower", petals, at=(i % 3 / 2 - 0.5, 0.33, 0.08), rotate=tilt)
 
