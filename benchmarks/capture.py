@@ -19,6 +19,10 @@ from trial_scene import HEIGHT, WIDTH, triangle_count
 
 from automovie_mcp.production.compiler import scaffold
 from automovie_mcp.production.compiler.run import compile_production
+from automovie_mcp.production.evidence.frames import Frames
+from automovie_mcp.production.evidence.recipe import Recipe
+from automovie_mcp.production.evidence.sitter import sitter
+from automovie_mcp.production.evidence.target import Target
 from automovie_mcp.production.guides import CAPTURE, OVERALL, REVIEW
 from automovie_mcp.production.project import Project
 from automovie_mcp.production.store import Store
@@ -140,6 +144,15 @@ def start(folder):
     print(f"  guides and the example's first frame, {first:.0f} ms more")
 
 
+def fill(project, frames):
+    """Store one small picture under many recipes: what may cost time is how many there are."""
+    cache = Frames(Store(project))
+    opening = sitter(cache.store, Target(**OPENING))
+    pixels = cache.draw(opening, Recipe("shot", "opening", 64, 36))
+    for index in range(frames):
+        cache.keep(opening, Recipe("shot", "opening", 64, 36, index=index), pixels)
+
+
 def scale(folder):
     example = compiled(scaffold.create(folder / "example"))
     long, full = (Project(shutil.copytree(example.root, folder / name)) for name in "ab")
@@ -149,12 +162,9 @@ def scale(folder):
     with (long.root / "automovie.toml").open("a") as config:
         config.write(f'\n[[sequence]]\nid = "extras"\nshots = {json.dumps(extras)}\n')
     compiled(long)
+    fill(full, 5000)
     with ExitStack() as exits:
         servers = [exits.enter_context(Server(p)).read_guides() for p in (example, long, full)]
-        for index in range(5000):
-            servers[2].call(
-                "captureFrame", target=OPENING, time=index % 50 / 24, width=16 + index // 50
-            )
         # The dearest case: with this review complete, each result looks through all the others.
         for name in extras[:-1]:
             servers[1].review({"kind": "shot", "id": name})

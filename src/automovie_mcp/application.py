@@ -142,7 +142,7 @@ class AutoMovieApplication:
         """
         return self._desk.repaint_shot(shot, prompt, seed, strength, references, context)
 
-    @tool(guides=REVIEW, destructive=False, idempotent=True, open_world=False)
+    @tool(guides=[CAPTURE, REVIEW], destructive=False, idempotent=True, open_world=False)
     def prepare_review(
         self,
         target: Target,

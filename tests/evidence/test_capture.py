@@ -8,6 +8,12 @@ from PIL import Image
 from reviewing import target
 
 from automovie_mcp import render
+from automovie_mcp.engine import codec
+from automovie_mcp.production.evidence import recipe
+from automovie_mcp.production.evidence.frames import Frames
+from automovie_mcp.production.evidence.sitter import sitter
+from automovie_mcp.production.project import Project
+from automovie_mcp.production.store import Store
 
 OPENING = target("shot", "opening")
 
@@ -181,7 +187,10 @@ def test_inspection_measures_a_subject_and_cuts_only_a_room_open(film):
         "indoors",
         f"stage.add('room', Model('room', *{sides}, box('roof', (4, 0.1, 4), at=(0, 2.5, 0))))",
         "stage.add('chest', CHEST, at=(5, 0.25, 0))",
-        top="WALLS = [(0, 0, 2), (2, 0, 0), (0, 0, -2), (-2, 0, 0)]",
+        "stage.add('rock', Model('rock', mesh('m', *OCTAHEDRON)), at=(-5, 0, 0))",
+        top="OCTAHEDRON = [(0, 2, 0), (0, 0, 0), (0, 1, 1), (1, 1, 0), (0, 1, -1), (-1, 1, 0)], ["
+        "t for n in range(4) for t in ((0, 2 + n, 2 + (n + 1) % 4), (1, 2 + (n + 1) % 4, 2 + n))]\n"
+        "WALLS = [(0, 0, 2), (2, 0, 0), (0, 0, -2), (-2, 0, 0)]",
     )
     film.compile()
     chest = film.call("inspectSubject", shot="indoors", subject="chest")
@@ -190,8 +199,21 @@ def test_inspection_measures_a_subject_and_cuts_only_a_room_open(film):
     assert chest["parts"][1] == {"name": "lid", "size": [1, 0.1, 0.6]}
     assert (chest["groundGap"], chest["cutOpen"], chest["deliveryEvidence"]) == (0.25, False, False)
     assert film.call("inspectSubject", shot="indoors", subject="room")["cutOpen"] is True
+    assert film.call("inspectSubject", shot="indoors", subject="rock")["cutOpen"] is False
     unknown = film.refusal("inspectSubject", shot="indoors", subject="rom")
     assert (unknown.code, '"room"' in unknown.message) == ("subject-unknown", True)
+
+
+def test_studies_are_staged_as_they_were_when_reviews_were_stored(film):
+    """If this digest moves, cited frames move with it: raise `render.VERSION` too."""
+    frames = Frames(Store(Project(film.root)))
+    views = [
+        *recipe.turntable("chest", True).values(),
+        *recipe.inspection("opening/chest", 0).values(),
+    ]
+    scenes = [frames.scene(sitter(frames.store, view.target), view) for view in views]
+    staged = [(s.view, s.lighting, s.transforms) for s in scenes[:-1]] + [scenes[-1].view]
+    assert codec.digest(codec.pack(staged))[:16] == "a5166e153aabc81b"
 
 
 def test_results_stay_small_with_a_thousand_things_in_frame(film):

@@ -184,6 +184,11 @@ def test_a_long_cut_is_reviewed_by_the_page_in_small_results(reviewed):
     given = reviewed.agent.submission("sequence", "main")
     last = reviewed.send("prepareReview", target=MAIN, page=12)
     assert max(len(outcome.text.encode()) for outcome in (first, last)) < 8000
+    (reviewed.root / last.value["frames"][4]["path"]).write_bytes(b"")
+    assert "evidence-altered" in reviewed.refusal("submitReview", **given).message
+    (again,) = reviewed.call("prepareReview", target=MAIN)["missing"]
+    assert again["arguments"]["page"] == 5
+    reviewed.agent.send(again)
     assert reviewed.call("submitReview", **given)["state"] == "complete"
     assert len(reviewed.stored("sequence/main.json")["frames"]) == 400
 

@@ -16,6 +16,7 @@ from automovie_mcp.production.evidence.recipe import Cited
 from automovie_mcp.production.evidence.results import Frame
 from automovie_mcp.production.evidence.target import Target, file_stem, fingerprint
 from automovie_mcp.production.guides import CAPTURE
+from automovie_mcp.production.inputs import digest
 
 if TYPE_CHECKING:
     from automovie_mcp.render import Pixels
@@ -48,6 +49,8 @@ class Receipt:
 
     Empty for a look.
     """
+    png: str
+    """The digest of the file's bytes, which is quicker to check than its pixels."""
 
 
 class Altered(Exception):
@@ -88,6 +91,13 @@ class FrameCache:
         if data.get("seal") != fingerprint(plain.dump(receipt)) or receipt.frame.id != frame_id:
             raise Altered(f"{path} was edited")
         return receipt
+
+    def check(self, receipt: Receipt) -> None:
+        """Raises Altered, unless the file is as it was written or still has the same pixels."""
+        with suppress(OSError):
+            if digest((self.root / png_path(receipt.frame.id)).read_bytes()) == receipt.png:
+                return
+        self.pixels(receipt)
 
     def pixels(self, receipt: Receipt) -> "Pixels":
         """The picture on disk, checked against its receipt."""

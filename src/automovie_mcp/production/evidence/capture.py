@@ -56,7 +56,7 @@ def study(
 
 
 def metres(size: Iterable[float]) -> str:
-    return " x ".join(f"{side:.3g}" for side in size) + " m"
+    return " x ".join(f"{round(side, 2 if side > 0.1 else 4):g}" for side in size) + " m"
 
 
 def _view(found: Sitter, request: Request) -> Recipe:

@@ -15,7 +15,7 @@ from automovie_mcp.production.store import Store
 if TYPE_CHECKING:
     from automovie_mcp.engine.compiled import Snapshot
     from automovie_mcp.production.measure.staging import Staging
-    from automovie_mcp.render import Picture
+    from automovie_mcp.render import Picture, Seen
 
 SUBJECTS, VISIBLE, HIDERS, COLOURS = 16, 10, 3, 48
 """The most of each that a result lists."""
@@ -34,8 +34,9 @@ def describe(
         staging = Staging(take, Record(found.source.contract), frame.width / frame.height)
         subjects = [_subject(staging, snapshot, name) for name in names[:SUBJECTS]]
         notes.append(_left_out(len(names), SUBJECTS, "subjects"))
-    visible = _visible(picture, groups, frame.width * frame.height)
-    notes.append(_left_out(len(visible), VISIBLE, "visible things"))
+    things = _things(picture, groups)
+    visible = [_visible(*thing, frame.width * frame.height) for thing in things[:VISIBLE]]
+    notes.append(_left_out(len(things), VISIBLE, "visible things"))
     legend = None
     if frame.pass_ == "mask":
         # Single things first: a crowd's members would fill the legend, and are rarely told apart.
@@ -43,7 +44,7 @@ def describe(
         legend = {name: render.mask_color(name) for name in listed}
         notes.append(_left_out(len(picture.nodes), COLOURS, "colours"))
     note = " ".join(filter(None, notes)) or None
-    return replace(capture, subjects=subjects, visible=visible[:VISIBLE], legend=legend, note=note)
+    return replace(capture, subjects=subjects, visible=visible, legend=legend, note=note)
 
 
 def _subject(staging: "Staging", snapshot: "Snapshot", name: str) -> SubjectSeen:
@@ -61,20 +62,21 @@ def _subject(staging: "Staging", snapshot: "Snapshot", name: str) -> SubjectSeen
     return SubjectSeen(name, seen.in_frame, round(seen.share, 3), box, hiders or None)
 
 
-def _visible(picture: "Picture", groups: dict[str, str], pixels: int) -> list[Visible]:
+def _things(picture: "Picture", groups: dict[str, str]) -> "list[tuple[str, list[Seen]]]":
     """Biggest first, with each crowd as one thing."""
     from automovie_mcp.production.evidence.staging import FLOOR
 
-    things: dict[str, list[render.Seen]] = {}
+    things: dict[str, list[Seen]] = {}
     for name, seen in picture.nodes.items():
         things.setdefault(groups.get(name, name), []).append(seen)
     things.pop(FLOOR, None)
-    found = []
-    for name, members in things.items():
-        left, top, right, bottom = zip(*(member.box for member in members), strict=True)
-        area = round(sum(member.pixels for member in members) / pixels, 4)
-        found.append(Visible(name, area, rounded((min(left), min(top), max(right), max(bottom)))))
-    return sorted(found, key=lambda thing: -thing.area)
+    return sorted(things.items(), key=lambda thing: -sum(seen.pixels for seen in thing[1]))
+
+
+def _visible(name: str, members: "list[Seen]", pixels: int) -> Visible:
+    left, top, right, bottom = zip(*(member.box for member in members), strict=True)
+    area = round(sum(member.pixels for member in members) / pixels, 4)
+    return Visible(name, area, rounded((min(left), min(top), max(right), max(bottom))))
 
 
 def rounded(values: Sequence[float]) -> list[float]:

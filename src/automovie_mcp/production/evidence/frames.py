@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from automovie_mcp import render
 from automovie_mcp.framework.image import Image
+from automovie_mcp.production import inputs
 from automovie_mcp.production.evidence import plain
 from automovie_mcp.production.evidence.cache import FrameCache, Receipt, png_path
 from automovie_mcp.production.evidence.recipe import Cited, Recipe
@@ -69,19 +70,23 @@ class Frames:
         name, digest = self.id(sitter, view), render.pixel_digest(pixels)
         frame = _frame(name, pixels, digest, view, sitter.fps)
         cites = [Cited(name, view, digest)] if evidence else []
-        return self._put(Receipt(frame, view.target, sitter.content, self.version, cites), pixels)
+        return self._put(frame, view.target, sitter.content, cites, pixels)
 
     def keep_sheet(
         self, name: str, target: Target, first: Recipe, fps: int, pixels: "Pixels", *cites: Cited
     ) -> tuple[Frame, bytes]:
         """Store a sheet as a frame: a strip, or with `cites` a page of a worksheet."""
         frame = _frame(name, pixels, render.pixel_digest(pixels), first, fps)
-        return self._put(Receipt(frame, target, name, self.version, list(cites)), pixels)
+        return self._put(frame, target, name, list(cites), pixels)
 
-    def _put(self, receipt: Receipt, pixels: "Pixels") -> tuple[Frame, bytes]:
+    def _put(
+        self, frame: Frame, target: Target, content: str, cites: list[Cited], pixels: "Pixels"
+    ) -> tuple[Frame, bytes]:
         png = render.encode_png(pixels)
-        self.cache.put(receipt, png)
-        return receipt.frame, png
+        self.cache.put(
+            Receipt(frame, target, content, self.version, cites, inputs.digest(png)), png
+        )
+        return frame, png
 
 
 def inline(pixels: "Pixels", png: bytes | None = None) -> Image:

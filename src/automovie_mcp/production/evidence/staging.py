@@ -62,18 +62,26 @@ class Subject:
 
     @cached_property
     def enclosed(self) -> bool:
-        """Whether its middle is empty, with its own surfaces on most sides: a room, not a rock."""
-        if len(self.nodes) > 1 or self.nodes[0].model.figure:
+        """Whether its middle is empty, with its own walls on four sides: a room, not a rock."""
+        model, eye = self.nodes[0].model, self.scene.view.transform[:, 3]
+        if len(self.nodes) > 1 or model.figure or model.backdrop:
             return False
+        if not ((self.low < eye) & (eye < self.high)).all():
+            # From inside, a two-sided rock has walls too. Only a camera in it makes it a room.
+            fronts = (
+                replace(s, material=replace(s.material, two_sided=False)) for s in model.surfaces
+            )
+            model = replace(model, surfaces=tuple(fronts))
         middle, half = (self.low + self.high) / 2, (self.high - self.low) / 2
-        walls = 0
-        for axis, sign in ((0, 1), (0, -1), (2, 1), (2, -1), (1, 1)):
+
+        def has_wall(axis: int, sign: int) -> bool:
             looking = View.looking(middle, middle + sign * np.eye(3)[axis])
-            scene = replace(self.scene, view=looking)
-            # Several rays a side, so that a door or a window doesn't count as a missing wall.
+            scene = replace(self.scene, models=(model,), view=looking)
+            # Several rays, so that a door or a window doesn't count as a missing wall.
             hits = [render.pick(scene, 1, x, y) for x in (0.05, 0.5, 0.95) for y in (0.05, 0.95)]
-            walls += sum(hit is not None and hit.depth > half[axis] / 2 for hit in hits) >= 3
-        return bool(walls >= 4)
+            return len([hit for hit in hits if hit and hit.depth > half[axis] / 2]) >= 3
+
+        return all(has_wall(axis, sign) for axis in (0, 2) for sign in (1, -1))
 
     def alone(self, view: Recipe, aspect: float) -> Snapshot:
         """On a bare floor at the ground's height. Angles go round from the way that it faces."""
@@ -89,6 +97,8 @@ class Subject:
     def in_place(self, aspect: float) -> Snapshot:
         """In the whole scene, from whichever side shows the most of it."""
         scene = self._take.snapshot(self._index)
+        if self.nodes[0].model.backdrop:
+            return scene
         middle, margin = (self.low + self.high) / 2, (self.high - self.low).max() * 0.4
         eye = scene.view.transform[:, 3].astype(np.float64)
         x, _, z = (eye - middle).tolist()

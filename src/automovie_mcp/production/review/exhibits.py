@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from automovie_mcp.framework.errors import NextCall
 from automovie_mcp.production.evidence.cache import Altered, Receipt
@@ -12,9 +11,6 @@ from automovie_mcp.production.evidence.frames import Frames
 from automovie_mcp.production.evidence.recipe import SUBJECT_SEPARATOR
 from automovie_mcp.production.evidence.sitter import seconds
 from automovie_mcp.production.review.scope import Need, Scope
-
-if TYPE_CHECKING:
-    from automovie_mcp.render import Pixels
 
 PAGE = 16
 """A review that needs more frames than this sees and cites them by the page."""
@@ -57,13 +53,14 @@ class Exhibits:
         """At a glance: a damaged frame is found out when it is shown or cited."""
         return [each for each in self.required.values() if not self.frames.cache.has(each.id)]
 
-    def admit(self, frame_id: str) -> "tuple[Receipt, Pixels]":
-        """A frame that this review may cite, checked down to its pixels. Raises Inadmissible."""
+    def admit(self, frame_id: str) -> Receipt:
+        """A frame that this review may cite, with its file checked. Raises Inadmissible."""
         try:
             receipt = self._current(frame_id)
-            return receipt, self.frames.cache.pixels(receipt)
+            self.frames.cache.check(receipt)
         except Altered as altered:
-            raise Inadmissible("evidence-altered", f"{altered}; capture it again") from None
+            raise Inadmissible("evidence-altered", f"{altered}; draw it again") from None
+        return receipt
 
     def _current(self, frame_id: str) -> Receipt:
         receipt, target = self.frames.cache.receipt(frame_id), self.scope.target

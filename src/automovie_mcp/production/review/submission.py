@@ -112,7 +112,7 @@ def _evidence(given: Submission, exhibits: Exhibits, cited: list[Cited]) -> Iter
             paths.setdefault(name, f"{path}[{place}]")
     for name, path in paths.items():
         try:
-            cited += exhibits.admit(name)[0].cites
+            cited += exhibits.admit(name).cites
         except Inadmissible as refused:
             expected = f"a current frame of {given.target}"
             yield Fault(refused.fault, path, expected, name, refused.reason)

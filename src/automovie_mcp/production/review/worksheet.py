@@ -8,7 +8,7 @@ from automovie_mcp import render
 from automovie_mcp.framework.context import Context
 from automovie_mcp.framework.errors import NextCall, Refusal, shorten
 from automovie_mcp.framework.image import Image
-from automovie_mcp.production.evidence.cache import Receipt
+from automovie_mcp.production.evidence.cache import Altered, Receipt
 from automovie_mcp.production.evidence.frames import Frames, inline
 from automovie_mcp.production.evidence.recipe import Cited
 from automovie_mcp.production.evidence.results import Frame
@@ -23,6 +23,8 @@ from automovie_mcp.production.review.scope import Need, Scope
 
 if TYPE_CHECKING:
     from automovie_mcp.render import Pixels
+
+Tile = tuple[str, "Pixels"]
 
 EXTRAS = 4
 """The most frames that a worksheet shows beyond those that it requires."""
@@ -82,20 +84,20 @@ class _Table:
         if not pages:
             tiles = self._required_tiles() + self._extra_tiles()
             return inline(self._sheet(tiles, "")) if tiles else None, self.scope.needs
-        shown = self._admit(pages[page - 1].id)
+        shown = self._open(pages[page - 1].id)
         sheet = shown[1] if shown else self._draw_page(pages[page - 1])
         for each in pages:
-            if found := self._admit(each.id):
-                self._list(found[0].frame, each.label, required=True)
+            if receipt := self._admit(each.id):
+                self._list(receipt.frame, each.label, required=True)
             else:
                 self.absent.append(each)
         return inline(sheet), pages[page - 1].needs
 
-    def _required_tiles(self) -> "list[tuple[str, Pixels]]":
+    def _required_tiles(self) -> list[Tile]:
         pixels_of = {}
         for each in self.exhibits.required.values():
             view = each.needs[0].view
-            if found := self._admit(each.id):
+            if found := self._open(each.id):
                 frame, pixels = found[0].frame, found[1]
             elif each.call.tool == "prepareReview":
                 pixels = self._draw(each.needs[0], len(self.listed), len(self.exhibits.required))
@@ -109,12 +111,13 @@ class _Table:
         drawn = [need for need in self.scope.needs if need.view in pixels_of]
         return [tile for need in drawn for tile in self._tiles(need, pixels_of[need.view])]
 
-    def _extra_tiles(self) -> "list[tuple[str, Pixels]]":
+    def _extra_tiles(self) -> list[Tile]:
         recent = self.frames.cache.recent(self.scope.target)
         others = [name for name in recent if name not in self.exhibits.required]
-        room, tiles = min(EXTRAS, PAGE - len(self.scope.needs)), []
+        room = min(EXTRAS, PAGE - len(self.scope.needs))
+        tiles: list[Tile] = []
         for name in reversed(others):
-            if len(tiles) < room and (found := self._admit(name)):
+            if len(tiles) < room and (found := self._open(name)):
                 label = _label(found[0].cites[0], found[0].frame)
                 self._list(found[0].frame, label, required=False)
                 tiles.append((label, found[1]))
@@ -138,22 +141,30 @@ class _Table:
         self.context.progress(done, total, need.label)
         return self.frames.draw(self.scope.shows[need.view.target], need.view)
 
-    def _tiles(self, need: Need, pixels: "Pixels") -> "list[tuple[str, Pixels]]":
+    def _tiles(self, need: Need, pixels: "Pixels") -> list[Tile]:
         if self.scope.target.kind != "rendition":
             return [(need.label, pixels)]
         source = self.frames.redraw(replace(need.view, kind="shot"))
         return [(f"source, {need.label}", source), (f"repainted, {need.label}", pixels)]
 
-    def _sheet(self, tiles: "list[tuple[str, Pixels]]", page: str) -> "Pixels":
+    def _sheet(self, tiles: list[Tile], page: str) -> "Pixels":
         kind, columns = self.scope.target.kind, None
         if kind in ("asset", "subject"):
             columns = min(len(tiles), 3 if len(tiles) < 7 else 4)
         elif kind in ("sequence", "rendition"):
             # Pairs stay side by side: a shot's in and out, or a source and its repainting.
             columns = 2 * max(round(len(tiles) ** 0.5 / 2), 1)
-        return render.contact_sheet(tiles, columns=columns, title=f"{self.scope.target}{page}")
+        title = self.frames.store.config.title if kind == "film" else self.scope.target
+        return render.contact_sheet(tiles, columns=columns, title=f"{title}{page}")
 
-    def _admit(self, frame_id: str) -> "tuple[Receipt, Pixels] | None":
+    def _open(self, frame_id: str) -> "tuple[Receipt, Pixels] | None":
+        receipt = self._admit(frame_id)
+        try:
+            return (receipt, self.frames.cache.pixels(receipt)) if receipt else None
+        except Altered:  # Another server has dropped it this moment.
+            return None
+
+    def _admit(self, frame_id: str) -> Receipt | None:
         try:
             return self.exhibits.admit(frame_id)
         except Inadmissible as refused:
