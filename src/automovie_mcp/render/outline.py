@@ -30,9 +30,10 @@ def lines(scene: Scene, raster: Raster) -> NDArray[np.uint8]:
     # A slight blur takes the stairs out.
     edged = np.pad(ink, 1, mode="edge")
     around = edged[:-2, 1:-1] + edged[2:, 1:-1] + edged[1:-1, :-2] + edged[1:-1, 2:]
-    soft: NDArray[np.uint8] = np.minimum((ink * 4 + around) // 7, 255).astype(np.uint8)
-    return soft
+    soft: NDArray[np.int16] = np.minimum((ink * 4 + around) // 7, 255)
+    return soft.astype(np.uint8)
 
 
 def outline(scene: Scene, raster: Raster) -> Pixels:
-    return SHADES.take(lines(scene, raster), axis=0)
+    pixels: Pixels = SHADES.take(lines(scene, raster), axis=0)
+    return pixels
