@@ -163,6 +163,18 @@ def test_a_person_dresses_the_set(page, agent, root):
     assert agent.call("project_inspect")["nodes"][1]["turn"] == 120
 
 
+def test_a_drag_on_what_fills_the_view_orbits_and_moves_nothing(page, agent):
+    agent.call("prefab_place", prefab="crate", id="floor", at=at(0, -39.9, 0), scale=40)
+    picture(page, 1)
+    x, y = pixel(page, 0, 0, 3)
+    drag(page, (x, y), (x - 100, y))
+    expect(page.locator("#activity li").first).to_contain_text("viewport_view_set")
+    page.mouse.click(x, y + 40)
+    expect(page.locator("#inspector h2")).to_contain_text("floor")
+    view = agent.call("viewport_view_get")
+    assert (view["yaw"] > 20, view["revision"]) == (True, 1)
+
+
 def test_looking_and_playing_reach_the_agent_and_stale_nothing(page, agent):
     def view_after(action):
         with page.expect_response("**/call"):
@@ -215,6 +227,12 @@ def test_it_recompiles_and_keeps_the_last_good_picture(page, agent, root):
     file.write_text(source.replace("seconds=2", "seconds=3"))
     expect(page.locator('[data-shot="arrival"]')).to_contain_text("3.0 s")
     expect(page.locator("#caption")).to_be_hidden()
+
+    (root / ".automovie").rename(root.parent / "gone")
+    agent.call("scene_remove", id="spare")
+    eventually(lambda: agent.call("engine_status")["compiled"])
+    assert picture(page, 1).size == good.size
+    expect(page.locator("#veil")).to_be_hidden()
 
 
 def test_recovering_merging_and_letting_agents_in(browser, root, open_studio):

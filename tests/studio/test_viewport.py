@@ -39,6 +39,24 @@ def test_a_shot_with_edits_laid_over_it_is_what_the_compiler_then_builds(studio,
     assert studio.look()["note"] is None
 
 
+def test_a_later_studio_still_shows_saved_edits_in_a_shot_that_is_stale(studio, open_studio):
+    studio.call("scene_move", id="crate", at=at(1, 0, 2))
+    studio.call("project_save")
+    with open_studio() as later:
+        for each in studio, later:
+            each.call("viewport_view_set", shot="arrival")
+        assert later.look()["digest"] == studio.look()["digest"]
+        assert "older set" in later.look()["note"]
+
+
+def test_framing_leaves_out_terrain_and_survives_a_node_at_the_edge_of_the_world(studio):
+    framed = studio.call("viewport_frame_scene")
+    studio.call("prefab_place", prefab="crate", id="land", at=at(0, 0, 0), scale=200)
+    assert studio.call("viewport_frame_scene")["at"] == pytest.approx(framed["at"], abs=0.01)
+    studio.call("scene_move", id="spare", at=at(100_000, 0, 100_000))
+    assert studio.call("viewport_frame_scene")["applied"]
+
+
 def test_a_view_change_is_reported_as_applied(studio):
     focused = studio.call("viewport_focus", id="crate")
     assert focused["look_at"] == at(2, 0.5, 0)

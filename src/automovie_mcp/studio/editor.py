@@ -25,6 +25,7 @@ class Editor:
         self._paths = paths
         self._library = library
         self.private = PrivateFolder(paths.production.root)
+        paths.workspace.resolve(self.private.path)  # Refuses a link that leads elsewhere.
         self.recovery = Recovery(self.private, paths.workspace.root)
         self.document = Document(*paths.set_file(paths.first_set))
         self.revision = 0

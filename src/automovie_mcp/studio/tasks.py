@@ -62,7 +62,7 @@ class Tasks:
         images: list[Image] = []
 
         def work(context: Context) -> wire.Capture:
-            picture = render.Rasterizer().render(scene.snapshot, *size, pass_)
+            picture = scene.draw(*size, pass_)
             png = render.encode_png(picture.pixels)
             images.append(Image(*render.inline_image(picture.pixels, png)))
             context.raise_if_cancelled()

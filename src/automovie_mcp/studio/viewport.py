@@ -1,6 +1,8 @@
 """What is being looked at: the camera, shot, pass and selection. None of it is an edit."""
 
 import time
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
@@ -17,7 +19,8 @@ from automovie_mcp.studio.playhead import Moment, Playhead, frame_at
 from automovie_mcp.studio.wire import Point
 
 if TYPE_CHECKING:
-    from automovie_mcp.studio.scene import Scene, Scenery
+    from automovie_mcp.studio.scene import Scene
+    from automovie_mcp.studio.scenery import Scenery
 
 
 @dataclass(frozen=True)
@@ -64,18 +67,13 @@ class Viewport:
 
     @cached_property
     def scenery(self) -> "Scenery":
-        from automovie_mcp.studio.scene import Scenery
+        from automovie_mcp.studio.scenery import Scenery
 
         return Scenery(self._library)
 
     @property
     def moment(self) -> Moment | None:
-        look = self.look
-        return (
-            look.playhead.now(self._library.edition.shots)
-            if look.playhead and look.in_shot
-            else None
-        )
+        return self._parked() if self.look.in_shot else None
 
     @property
     def playing(self) -> bool:
@@ -87,12 +85,16 @@ class Viewport:
 
     @property
     def selection(self) -> str | None:
-        return self._selected if self._selected and self._selected in self._names() else None
+        """None while what was selected is not there: removed, or staged by another shot."""
+        with suppress(Refusal):
+            if self._selected is not None and self._selected in self._names():
+                return self._selected
+        return None
 
     @property
     def raster(self) -> tuple[int, int]:
         film = self._library.config
-        return self.size if self.size and not self.look.through_shot else (film.width, film.height)
+        return self.size if self.size and not self.through_shot else (film.width, film.height)
 
     def scene(self) -> "Scene":
         """All that the viewport shows now, as a value that any thread may draw."""
@@ -240,16 +242,17 @@ class Viewport:
             return parked if parked and parked.shot == name else Moment(name, 0)
         return Moment(name, frame_at(built, seconds))
 
-    def _names(self) -> list[str]:
-        names = list(changes.entries(self._editor.document.content))
-        return [*names, *self.scene().staged] if self.moment else names
+    def _names(self) -> Iterator[str]:
+        yield from changes.entries(self._editor.document.content)
+        if self.moment:
+            yield from self.scene().staged
 
     def _name(self, id: str) -> str:
-        names = self._names()
+        names = dict.fromkeys(self._names())
         for name in (id, changes.MARK + id):
             if name in names:
                 return name
-        raise unknown("node", id, dict.fromkeys(names))
+        raise unknown("node", id, names)
 
     def _fly(self, camera: Camera) -> wire.View:
         self.look = replace(self.look, camera=camera, through_shot=False)

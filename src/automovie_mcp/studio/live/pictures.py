@@ -48,20 +48,18 @@ class Pictures:
     def __init__(self, studio: Studio, host: Host) -> None:
         self._studio = studio
         self._host = host
-        self._renderer = render.Rasterizer()
 
     async def frame(self, order: FrameOrder) -> Response:
         viewport = self._studio.viewport
 
         def showing() -> tuple[Scene, render.Pass, dict[str, Any]]:
             viewport.size = order.pane
+            picture = topics.picture(self._studio)  # First, so that a compile can't slip between.
             scene = viewport.scene()
-            return scene, viewport.look.pass_, self._about(scene)
+            return scene, viewport.look.pass_, self._about(scene) | {"picture": picture}
 
         def draw() -> Response:
-            lit = [about["selection"]] if about["selection"] in scene.take.by_id else []
-            size = order.width, order.height
-            pixels = self._renderer.render(scene.snapshot, *size, pass_, highlight=lit).pixels
+            pixels = scene.draw(order.width, order.height, pass_, about["selection"]).pixels
             headers = {"X-Frame": json.dumps(to_jsonable_python(about))}
             if not order.draft:
                 return Response(render.encode_png(pixels), headers=headers, media_type="image/png")
@@ -90,7 +88,7 @@ class Pictures:
     async def thumbnail(self, order: ThumbnailOrder) -> Response:
         viewport = self._studio.viewport
         scene = await self._host.run_sync(lambda: viewport.scenery.portrait(order.prefab))
-        drawn = await asyncio.to_thread(self._renderer.render, scene.snapshot, THUMBNAIL, THUMBNAIL)
+        drawn = await asyncio.to_thread(scene.draw, THUMBNAIL, THUMBNAIL)
         return Response(render.encode_png(drawn.pixels), media_type="image/png")
 
     def _about(self, scene: Scene) -> dict[str, Any]:
@@ -104,7 +102,6 @@ class Pictures:
             ring = {"at": Point.of(scene.origin(entry.id)), "turn": entry.turn, "reach": reach}
         return {
             "revision": studio.revision,
-            "picture": topics.picture(studio),
             "camera": {
                 "at": Point.of(camera.at),
                 "look_at": Point.of(camera.look_at),

@@ -16,7 +16,8 @@ export function watch(topics, react) {
 export function publish(changes) {
   Object.assign(state, changes);
   for (const { topics, react } of watchers) {
-    if (topics.some((topic) => topic in changes) && topics.every((topic) => topic in state)) react(state);
+    if (topics.some((topic) => topic in changes) && topics.every((topic) => topic in state))
+      react(state);
   }
 }
 
@@ -48,7 +49,9 @@ export function attempt(name, args = {}) {
 }
 
 export function complain(error) {
-  const details = (error.problems ?? []).map((problem) => `${problem.path} must be ${problem.expected}.`);
+  const details = (error.problems ?? []).map(
+    (problem) => `${problem.path} must be ${problem.expected}.`,
+  );
   toast(details.join(" ") || error.message);
 }
 

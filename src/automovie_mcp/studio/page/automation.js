@@ -21,14 +21,29 @@ function copier(key, done) {
     );
 }
 
-$("copy-config").addEventListener("click", copier("config", "Copied. Paste it into your MCP client’s configuration."));
-$("copy-command").addEventListener("click", copier("command", "Copied. Add it to your MCP client as a stdio server."));
+$("copy-config").addEventListener(
+  "click",
+  copier("config", "Copied. Paste it into your MCP client’s configuration."),
+);
+$("copy-command").addEventListener(
+  "click",
+  copier("command", "Copied. Add it to your MCP client as a stdio server."),
+);
 
 watch(["automation"], ({ automation: { on, url, file } }) => {
-  const entry = (term, text) => [el("dt", {}, term), el("dd", { class: "clip", title: text }, text)];
+  const entry = (term, text) => [
+    el("dt", {}, term),
+    el("dd", { class: "clip", title: text }, text),
+  ];
   toggle.checked = on;
   put($("automation-state"), dot(on ? "agent" : ""), `Automation ${on ? "on" : "off"}`);
-  put($("session"), entry("Session", on ? url : "None: no agent can connect"), on && entry("File", file), el("dt", {}, "Revision"), revision);
+  put(
+    $("session"),
+    entry("Session", on ? url : "None: no agent can connect"),
+    on && entry("File", file),
+    el("dt", {}, "Revision"),
+    revision,
+  );
 });
 
 watch(["view"], ({ view }) => put(revision, String(view.revision)));
@@ -36,18 +51,30 @@ watch(["view"], ({ view }) => put(revision, String(view.revision)));
 watch(["commands"], ({ commands }) => put($("show-commands"), `${commands.length} commands`));
 
 $("show-commands").addEventListener("click", () =>
-  showReference("Commands", state.commands.map(({ name, summary }) => [el("code", {}, name), summary])),
+  showReference(
+    "Commands",
+    state.commands.map(({ name, summary }) => [el("code", {}, name), summary]),
+  ),
 );
 
 function line({ tool, client, page, detail, error, time, count }) {
-  const clock = new Date(time * 1000).toLocaleTimeString([], { hour: "2-digit", minute: "2-digit", hour12: false });
+  const clock = new Date(time * 1000).toLocaleTimeString([], {
+    hour: "2-digit",
+    minute: "2-digit",
+    hour12: false,
+  });
   return el(
     "li",
     { class: error ? "error" : "" },
     dot(error ? "error" : page ? "" : "agent"),
     el("code", { class: "clip" }, tool, count > 1 && el("span", { class: "faint" }, ` ×${count}`)),
-    el("span", { class: "who clip" }, `${page ? "you" : client} · ${clock}`),
-    (error || detail) && el("span", { class: "faint clip", title: detail }, error ?? detail),
+    el("time", {}, clock),
+    el(
+      "span",
+      { class: "detail clip", title: detail },
+      el("b", {}, page ? "you" : client),
+      error ?? detail,
+    ),
   );
 }
 
@@ -63,4 +90,7 @@ watch(["activity"], ({ activity }) => {
   while (list.children.length > 100) list.lastChild.remove();
 });
 
-put($("activity"), el("li", { class: "empty" }, "Commands appear here as you or an agent send them."));
+put(
+  $("activity"),
+  el("li", { class: "empty" }, "Commands appear here as you or an agent send them."),
+);

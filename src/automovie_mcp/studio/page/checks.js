@@ -33,7 +33,13 @@ watch(["findings", "reviews"], ({ findings, reviews }) => {
     el("h2", {}, "Findings"),
     findings.map(finding),
     !findings.length && empty("The compiler found nothing wrong."),
-    el("h2", {}, "Reviews ", reviews.length > 0 && el("span", { class: "count" }, `${complete} of ${reviews.length} complete`)),
+    el(
+      "h2",
+      {},
+      "Reviews ",
+      reviews.length > 0 &&
+        el("span", { class: "count" }, `${complete} of ${reviews.length} complete`),
+    ),
     reviews.map(review),
     !reviews.length && empty("There is nothing to review yet."),
   );

@@ -39,7 +39,11 @@ export const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 export const icon = (name) =>
-  svg("svg", { class: "icon", viewBox: "0 0 16 16", "aria-hidden": true }, svg("path", { d: ICONS[name] }));
+  svg(
+    "svg",
+    { class: "icon", viewBox: "0 0 16 16", "aria-hidden": true },
+    svg("path", { d: ICONS[name] }),
+  );
 
 export const dot = (tone = "") => el("span", { class: `dot ${tone}` });
 
@@ -64,7 +68,9 @@ export function toast(message, tone = "error") {
 /** Ask in a dialog. Resolves to the chosen label, or "" if dismissed. The last is the default. */
 export function ask(title, body, choices) {
   const dialog = $("dialog");
-  const buttons = choices.map((label) => el("button", { onclick: () => dialog.close(label) }, label));
+  const buttons = choices.map((label) =>
+    el("button", { onclick: () => dialog.close(label) }, label),
+  );
   const main = buttons.at(-1);
   main.className = "primary";
   put(dialog, el("h3", {}, title), body, el("footer", {}, buttons));

@@ -23,7 +23,11 @@ export function remove() {
 
 export function duplicate() {
   const { node } = state.selected;
-  if (node) place(node.model, add(node.at, axes(state.frame.camera).right), { turn: node.turn, scale: node.scale });
+  if (node)
+    place(node.model, add(node.at, axes(state.frame.camera).right), {
+      turn: node.turn,
+      scale: node.scale,
+    });
 }
 
 export function focus() {
@@ -39,18 +43,25 @@ function adjust(change, repeated) {
   const continues = run?.node.id === node.id && (run.waiting || run.revision > state.view.revision);
   const base = continues ? run.node : node;
   const changed = change(base);
-  const mine = { node: { ...base, ...changed }, gesture: (repeated && run?.gesture) || crypto.randomUUID(), waiting: true };
+  const mine = {
+    node: { ...base, ...changed },
+    gesture: (repeated && run?.gesture) || crypto.randomUUID(),
+    waiting: true,
+  };
   run = mine;
   call("scene_move", { id: node.id, gesture: mine.gesture, ...changed }).then((moved) =>
     Object.assign(mine, { waiting: false, revision: moved?.revision }),
   );
 }
 
-export const turn = (angle, repeated) => adjust((node) => ({ turn: wrap(node.turn + angle) }), repeated);
+export const turn = (angle, repeated) =>
+  adjust((node) => ({ turn: wrap(node.turn + angle) }), repeated);
 
 /** Step along the world axis that is nearest to the screen's right, or to straight ahead. */
 export function nudge(across, ahead, repeated) {
-  const { right: { x, z } } = axes(state.frame.camera);
+  const {
+    right: { x, z },
+  } = axes(state.frame.camera);
   const right = Math.abs(x) > Math.abs(z) ? point(Math.sign(x), 0, 0) : point(0, 0, Math.sign(z));
   const forward = point(right.z, 0, -right.x);
   adjust((node) => ({ at: add(add(node.at, right, across), forward, ahead) }), repeated);

@@ -69,7 +69,16 @@ document.addEventListener("keydown", (event) => {
   const typing = event.target.matches('input:not([type="checkbox"]), select') && name !== "mod+s";
   // Space presses a button that was reached with Tab, but not one that was merely clicked last.
   const pressing = name === " " && tabbing && event.target.matches("button, input");
-  if (!KEYS[name] || event.altKey || typing || pressing || $("dialog").open || !state.online || !state.frame) return;
+  if (
+    !KEYS[name] ||
+    event.altKey ||
+    typing ||
+    pressing ||
+    $("dialog").open ||
+    !state.online ||
+    !state.frame
+  )
+    return;
   event.preventDefault();
   if (name === " ") event.target.blur();
   KEYS[name](event);

@@ -19,10 +19,14 @@ function showTab(name) {
   }
 }
 
-for (const button of document.querySelectorAll("[data-icon]")) button.prepend(icon(button.dataset.icon));
+for (const button of document.querySelectorAll("[data-icon]"))
+  button.prepend(icon(button.dataset.icon));
 for (const tab of $("tabs").children) tab.addEventListener("click", () => showTab(tab.dataset.tab));
 $("compile-state").addEventListener("click", () => showTab("checks"));
 $("automation-state").addEventListener("click", () => showTab("automation"));
-watch(["automation"], ({ automation }) => chosen || showTab(automation.on ? "automation" : "checks"));
+watch(
+  ["automation"],
+  ({ automation }) => chosen || showTab(automation.on ? "automation" : "checks"),
+);
 
 connect();

@@ -32,7 +32,8 @@ watch(["nodes", "marks", "models"], ({ nodes, marks, models }) => {
     $("outline"),
     nodes.map(([id, model]) => row(id, "node", model, !known.has(model))),
     !nodes.length && empty("Nothing is placed yet. Drag a model from below into the viewport."),
-    marks.length > 0 && el("h2", {}, "Camera marks ", el("span", { class: "count" }, String(marks.length))),
+    marks.length > 0 &&
+      el("h2", {}, "Camera marks ", el("span", { class: "count" }, String(marks.length))),
     marks.map((mark) => row(mark.id, "camera")),
   );
   press($("outline"), "id", state.view?.selection);
@@ -55,7 +56,9 @@ const sighted = new IntersectionObserver((entries) => {
     thumbnails = thumbnails
       .then(() => request("/thumbnail", { prefab: target.dataset.prefab }))
       .then(async (response) => createImageBitmap(await response.blob()))
-      .then((bitmap) => target.querySelector("canvas").getContext("bitmaprenderer").transferFromImageBitmap(bitmap))
+      .then((bitmap) =>
+        target.querySelector("canvas").getContext("bitmaprenderer").transferFromImageBitmap(bitmap),
+      )
       .catch(() => {}); // A model that has just gone keeps a blank tile until the list is redrawn.
   }
 });
@@ -83,7 +86,11 @@ function tile({ id, digest }) {
 
 watch(["models"], ({ models }) => {
   put($("model-count"), String(models.length));
-  put($("models"), models.map(tile), !models.length && empty("Models that you define in models/*.py appear here."));
+  put(
+    $("models"),
+    models.map(tile),
+    !models.length && empty("Models that you define in models/*.py appear here."),
+  );
 });
 
 $("viewport").addEventListener("dragover", (event) => {

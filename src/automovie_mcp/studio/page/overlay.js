@@ -3,7 +3,7 @@
 
 import { watch } from "./api.js";
 import { $, put, svg } from "./dom.js";
-import { add, axes, clamp, heading, markName, radians } from "./space.js";
+import { add, axes, clamp, heading, markName, point, radians } from "./space.js";
 
 function trace(lens, lines) {
   let path = "";
@@ -26,7 +26,11 @@ function ring(lens, { at, turn, reach }) {
   const around = (angle) => add(at, heading(angle), radius);
   const nearest = Math.atan2(lens.camera.at.x - at.x, lens.camera.at.z - at.z);
   const arc = (from, to) =>
-    trace(lens, [Array.from({ length: 41 }, (_, step) => around(nearest + radians(from + ((to - from) * step) / 40)))]);
+    trace(lens, [
+      Array.from({ length: 41 }, (_, step) =>
+        around(nearest + radians(from + ((to - from) * step) / 40)),
+      ),
+    ]);
   const knob = lens.project(around(radians(turn)));
   return svg(
     "g",
@@ -44,7 +48,12 @@ function mark(lens, camera, selected) {
   const size = (30 * lens.depth(camera.at)) / lens.focal;
   const half = size * Math.min(Math.tan(radians(camera.fov) / 2), 0.6);
   const centre = add(camera.at, forward, size);
-  const rim = [[-1, -1], [1, -1], [1, 1], [-1, 1]].map(([x, y]) => add(add(centre, right, x * half * 1.6), up, y * half));
+  const rim = [
+    [-1, -1],
+    [1, -1],
+    [1, 1],
+    [-1, 1],
+  ].map(([x, y]) => add(add(centre, right, x * half * 1.6), up, y * half));
   const lines = [[...rim, rim[0]], ...rim.map((corner) => [camera.at, corner])];
   return svg(
     "g",
@@ -54,10 +63,21 @@ function mark(lens, camera, selected) {
   );
 }
 
-watch(["frame", "marks"], ({ frame, marks }) => {
+/** Bare ground looks the same from everywhere, so an empty set gets a grid of metres. */
+function grid(lens) {
+  const steps = Array.from({ length: 13 }, (_, index) => index - 6);
+  const lines = steps.flatMap((a) => [
+    steps.map((b) => point(a, 0, b)),
+    steps.map((b) => point(b, 0, a)),
+  ]);
+  return strokes(trace(lens, lines), "grid");
+}
+
+watch(["frame", "nodes", "marks"], ({ frame, nodes, marks }) => {
   const { lens } = frame;
   put(
     $("overlay"),
+    !nodes.length && frame.shot === null && grid(lens),
     !frame.through_shot && marks.map((camera) => mark(lens, camera, camera.id === frame.selection)),
     frame.ring && ring(lens, frame.ring),
   );

@@ -45,7 +45,8 @@ function moving(lens, from, node, grabbed) {
   // Seen edge-on, the level of the grabbed point gives no control: slide the node's foot instead.
   const held = lens.ray(from).y < -0.15 || !lens.project(node.at) ? grabbed : node.at;
   const anchor = lens.project(held) ?? from;
-  const under = ({ x, y }) => lens.onLevel({ x: x + anchor.x - from.x, y: y + anchor.y - from.y }, held.y, reach);
+  const under = ({ x, y }) =>
+    lens.onLevel({ x: x + anchor.x - from.x, y: y + anchor.y - from.y }, held.y, reach);
   return editing(node.id, { at: node.at }, (pixel, event) => {
     const step = event.ctrlKey || event.metaKey ? 0.25 : 0.01;
     if (event.altKey) {
@@ -63,7 +64,9 @@ function turning(lens, from, id, { at, turn }) {
     return degrees(Math.atan2(offset.x, offset.z));
   };
   return editing(id, { turn }, (pixel, event) => ({
-    turn: wrap(round(turn + bearing(pixel) - bearing(from), event.ctrlKey || event.metaKey ? 15 : 1)),
+    turn: wrap(
+      round(turn + bearing(pixel) - bearing(from), event.ctrlKey || event.metaKey ? 15 : 1),
+    ),
   }));
 }
 
@@ -72,12 +75,19 @@ export const wrap = (angle) => round(angle - 360 * Math.ceil((angle - 180) / 360
 
 async function begin(event, from) {
   const { lens, ring, selection } = state.frame;
-  if (event.button !== 0 || event.shiftKey) return looking(lens, from, event.shiftKey || event.button === 1);
-  if (event.target.closest("[data-handle]")) return turning(lens, from, selection, ring);
+  if (event.button !== 0 || event.shiftKey)
+    return looking(lens, from, event.shiftKey || event.button === 1);
+  const [onRing, onKnob] = ["[data-handle]", ".knob"].map((part) => event.target.closest(part));
   const mark = event.target.closest("[data-mark]")?.dataset.mark;
   const hit = mark ? { id: mark } : await pick(from);
+  // Seen from low down, the ring crosses its own node, and a drag there still means to move.
+  if (onKnob || (onRing && hit.id !== selection)) return turning(lens, from, selection, ring);
   const select = (id) => call("scene_select", { id });
-  if (hit.surrounds) return { ...looking(lens, from, false), click: () => select(selection === null ? hit.id : null) };
+  if (hit.surrounds)
+    return {
+      ...looking(lens, from, false),
+      click: () => select(selection === null ? hit.id : null),
+    };
   if (!hit.node) return { ...looking(lens, from, false), click: () => select(hit.id) };
   if (hit.id !== selection) select(hit.id);
   return moving(lens, from, hit.node, hit.point);
@@ -128,7 +138,8 @@ viewport.addEventListener(
     event.preventDefault();
     if (!state.frame || active) return;
     // Turns of the wheel come faster than frames, so a run of them builds on its own last camera.
-    const camera = zooming && event.timeStamp - zooming.time < 400 ? zooming.camera : state.frame.camera;
+    const camera =
+      zooming && event.timeStamp - zooming.time < 400 ? zooming.camera : state.frame.camera;
     const pixels = event.deltaY * (event.deltaMode ? 30 : 1) * (event.ctrlKey ? 6 : 1);
     zooming = { time: event.timeStamp, camera: zoom(camera, Math.exp(pixels * 0.0012)) };
     steer("viewport_view_set", zooming.camera);

@@ -1,7 +1,8 @@
 // Points, cameras and the screen. A point is {x, y, z}; a camera is {at, look_at, fov}.
 
 export const point = (x, y, z) => ({ x, y, z });
-export const add = (a, b, times = 1) => point(a.x + b.x * times, a.y + b.y * times, a.z + b.z * times);
+export const add = (a, b, times = 1) =>
+  point(a.x + b.x * times, a.y + b.y * times, a.z + b.z * times);
 export const minus = (a, b) => add(a, b, -1);
 export const dot = (a, b) => a.x * b.x + a.y * b.y + a.z * b.z;
 export const length = (a) => Math.sqrt(dot(a, a));
@@ -59,7 +60,10 @@ export class Lens {
   onLevel(pixel, height, reach) {
     const ray = this.ray(pixel);
     const distance = (height - this.camera.at.y) / ray.y;
-    return { ...add(this.camera.at, ray, distance > 0 ? Math.min(distance, reach) : reach), y: height };
+    return {
+      ...add(this.camera.at, ray, distance > 0 ? Math.min(distance, reach) : reach),
+      y: height,
+    };
   }
 }
 
@@ -68,7 +72,9 @@ export function orbit(camera, dx, dy) {
   const distance = length(offset);
   const yaw = Math.atan2(offset.x, offset.z) - dx * 0.006;
   // The eye stays above the ground, under which there is nothing to see.
-  const lowest = Math.asin(clamp((Math.min(0.1, camera.at.y) - camera.look_at.y) / distance, -0.99, 0.99));
+  const lowest = Math.asin(
+    clamp((Math.min(0.1, camera.at.y) - camera.look_at.y) / distance, -0.99, 0.99),
+  );
   const pitch = clamp(Math.asin(offset.y / distance) + dy * 0.005, lowest, radians(89));
   const level = add(camera.look_at, heading(yaw), distance * Math.cos(pitch));
   return { ...camera, at: add(level, point(0, 1, 0), distance * Math.sin(pitch)) };
@@ -83,5 +89,8 @@ export function pan(lens, dx, dy) {
 
 export function zoom(camera, factor) {
   const offset = minus(camera.at, camera.look_at);
-  return { ...camera, at: add(camera.look_at, unit(offset), clamp(length(offset) * factor, 0.2, 5000)) };
+  return {
+    ...camera,
+    at: add(camera.look_at, unit(offset), clamp(length(offset) * factor, 0.2, 5000)),
+  };
 }

@@ -20,16 +20,25 @@ export const show = (what) => call("viewport_view_set", { show: what });
 
 export function step(frames) {
   const shot = find(state.view.shot);
-  if (shot) call("viewport_view_set", { time: seconds(clamp(state.frame.index + frames, 0, shot.frames - 1)) });
+  if (shot)
+    call("viewport_view_set", {
+      time: seconds(clamp(state.frame.index + frames, 0, shot.frames - 1)),
+    });
 }
 
 export const showPass = (name) => name && call("viewport_view_set", { pass: name });
 
 function block(shot) {
-  const status = shot.built ? `${seconds(shot.frames).toFixed(1)} s${shot.in_cut ? "" : " · not in the cut"}` : "did not build";
+  const status = shot.built
+    ? `${seconds(shot.frames).toFixed(1)} s${shot.in_cut ? "" : " · not in the cut"}`
+    : "did not build";
   const node = el(
     "div",
-    { class: shot.in_cut ? "shot" : "shot loose", "data-shot": shot.id, title: [shot.id, shot.scene].filter(Boolean).join(" · ") },
+    {
+      class: shot.in_cut ? "shot" : "shot loose",
+      "data-shot": shot.id,
+      title: [shot.id, shot.scene].filter(Boolean).join(" · "),
+    },
     el("div", {}, el("span", { class: "clip" }, shot.id), shot.severity && dot(shot.severity)),
     el("span", { class: "faint clip" }, status),
   );
@@ -38,16 +47,36 @@ function block(shot) {
 }
 
 watch(["shots", "film"], ({ shots, film }) => {
-  put($("shots"), shots.map(block), !shots.length && empty("Shots that you write in shots/*.py appear here."));
-  put($("passes"), film.passes.map((name, index) =>
-    el("button", { "data-pass": name, title: `Show the ${name} pass (${index + 1})`, onclick: () => showPass(name) }, name),
-  ));
+  put(
+    $("shots"),
+    shots.map(block),
+    !shots.length && empty("Shots that you write in shots/*.py appear here."),
+  );
+  put(
+    $("passes"),
+    film.passes.map((name, index) =>
+      el(
+        "button",
+        {
+          "data-pass": name,
+          title: `Show the ${name} pass (${index + 1})`,
+          onclick: () => showPass(name),
+        },
+        name,
+      ),
+    ),
+  );
   $("play").disabled = $("cameras").lastElementChild.disabled = !shots.length;
 });
 
 watch(["view", "shots", "film"], ({ view }) => {
   press($("passes"), "pass", view.pass);
   press($("cameras"), "show", view.shot === null ? "set" : "shot");
+  const hint =
+    view.shot !== null && !view.through_shot
+      ? "Free camera · C returns to the shot’s own"
+      : "Drag an object to move it · drag the ground to orbit · scroll to zoom";
+  if ($("hint").textContent !== hint) put($("hint"), hint);
   if (playing === view.playing) return;
   playing = view.playing;
   put($("play"), icon(playing ? "stop" : "play"));
@@ -65,8 +94,17 @@ function placePlayhead() {
   if (!shot) return put($("now"), "The set alone");
   if (lastShot !== shot.id) current.scrollIntoView({ block: "nearest", inline: "nearest" });
   lastShot = shot.id;
-  $("playhead").style.translate = `${current.offsetLeft + (current.offsetWidth * frame.index) / (shot.frames || 1)}px`;
-  put($("now"), shot.id, el("span", { class: "faint" }, `${(frame.index / film.fps).toFixed(2)} s · frame ${frame.index}`));
+  $("playhead").style.translate =
+    `${current.offsetLeft + (current.offsetWidth * frame.index) / (shot.frames || 1)}px`;
+  put(
+    $("now"),
+    shot.id,
+    el(
+      "span",
+      { class: "faint" },
+      `${(frame.index / film.fps).toFixed(2)} s · frame ${frame.index}`,
+    ),
+  );
 }
 
 watch(["frame", "shots", "film"], ({ frame, shots }) => {
@@ -78,14 +116,25 @@ watch(["frame", "shots", "film"], ({ frame, shots }) => {
 
 function scrub(event) {
   const blocks = [...$("shots").children];
-  const index = Math.max(0, blocks.findLastIndex((node) => node.getBoundingClientRect().left <= event.clientX));
+  const index = Math.max(
+    0,
+    blocks.findLastIndex((node) => node.getBoundingClientRect().left <= event.clientX),
+  );
   const shot = state.shots[index];
   if (!shot) return;
   const { left, width } = blocks[index].getBoundingClientRect();
-  const frame = clamp(Math.floor(((event.clientX - left) / width) * shot.frames), 0, Math.max(shot.frames - 1, 0));
+  const frame = clamp(
+    Math.floor(((event.clientX - left) / width) * shot.frames),
+    0,
+    Math.max(shot.frames - 1, 0),
+  );
   // Someone who has left the shot's camera to look around stays where they are.
   const free = state.view.shot !== null && !state.view.through_shot;
-  steer("viewport_view_set", { shot: shot.id, time: seconds(frame), ...(free && state.frame.camera) });
+  steer("viewport_view_set", {
+    shot: shot.id,
+    time: seconds(frame),
+    ...(free && state.frame.camera),
+  });
 }
 
 const track = $("track");
@@ -93,10 +142,14 @@ track.addEventListener("pointerdown", (event) => {
   track.setPointerCapture(event.pointerId);
   scrub(event);
 });
-track.addEventListener("pointermove", (event) => track.hasPointerCapture(event.pointerId) && scrub(event));
+track.addEventListener(
+  "pointermove",
+  (event) => track.hasPointerCapture(event.pointerId) && scrub(event),
+);
 track.addEventListener("pointerup", flush);
 
 $("play").addEventListener("click", togglePlay);
 $("focus").addEventListener("click", focus);
 $("frame-scene").addEventListener("click", () => call("viewport_frame_scene"));
-for (const button of $("cameras").children) button.addEventListener("click", () => show(button.dataset.show));
+for (const button of $("cameras").children)
+  button.addEventListener("click", () => show(button.dataset.show));

@@ -34,27 +34,40 @@ async function paint(blob, frame, size) {
   }
   context.transferFromImageBitmap(bitmap);
   Object.assign($("screen").style, { width: `${size.width}px`, height: `${size.height}px` });
-  Object.assign(canvas.dataset, { revision: frame.revision, quality: frame.draft ? "draft" : "full" });
+  Object.assign(canvas.dataset, {
+    revision: frame.revision,
+    quality: frame.draft ? "draft" : "full",
+  });
   $("veil").hidden = true;
   publish({ frame: { ...frame, lens: new Lens(frame.camera, size.width, size.height) } });
 }
 
 async function draw(draft) {
   const size = screenSize();
-  const scale = Math.min(draft ? sharpness : devicePixelRatio, LONGEST_SIDE / Math.max(size.width, size.height));
-  const [width, height] = [size.width, size.height].map((side) => Math.max(16, Math.round(side * scale)));
-  const pane = [$("viewport").clientWidth, $("viewport").clientHeight].map((side) => clamp(side, 16, 4096));
+  const scale = Math.min(
+    draft ? sharpness : devicePixelRatio,
+    LONGEST_SIDE / Math.max(size.width, size.height),
+  );
+  const [width, height] = [size.width, size.height].map((side) =>
+    Math.max(16, Math.round(side * scale)),
+  );
+  const pane = [$("viewport").clientWidth, $("viewport").clientHeight].map((side) =>
+    clamp(side, 16, 4096),
+  );
   const started = performance.now();
   const response = await request("/frame", { width, height, draft, pane });
-  if (!response.headers.has("X-Frame")) throw new Error((await response.json()).error.message);
+  if (!response.headers.has("X-Frame")) {
+    const { error } = await response.json();
+    throw new Error(error.message, { cause: error.code });
+  }
   const frame = JSON.parse(response.headers.get("X-Frame"));
   const blob = await response.blob();
   fetched = frame.picture;
   stale &&= state.view.picture !== fetched;
   if (draft) {
     const spent = performance.now() - started;
-    if (spent > BUDGET_MS) sharpness = clamp(sharpness - 0.05, 0.4, 1);
-    else if (spent < BUDGET_MS * 0.6) sharpness = clamp(sharpness + 0.05, 0.4, 1);
+    if (spent > BUDGET_MS) sharpness = clamp(sharpness - 0.05, 0.5, 1);
+    else if (spent < BUDGET_MS * 0.6) sharpness = clamp(sharpness + 0.05, 0.5, 1);
     resting = setTimeout(() => want("full"), REST_MS);
   }
   await painting; // This frame is decoded while the next is drawn.
@@ -62,7 +75,11 @@ async function draw(draft) {
 }
 
 function veil(error) {
-  put($("veil"), `No picture. ${error.message}`);
+  fetched = null;
+  put(
+    $("veil"),
+    error.cause === "compile-stale" ? "Waiting for a compile…" : `No picture. ${error.message}`,
+  );
   $("veil").hidden = !state.online;
 }
 
@@ -79,7 +96,10 @@ async function pump() {
     stale = false;
     clearTimeout(resting);
     for (const [name, args] of commands) await call(name, args);
-    const paced = state.view.playing && !commands.length && new Promise((go) => setTimeout(go, 900 / state.film.fps));
+    const paced =
+      state.view.playing &&
+      !commands.length &&
+      new Promise((go) => setTimeout(go, 900 / state.film.fps));
     try {
       await Promise.all([draw(draft), paced]);
     } catch (error) {

@@ -1,0 +1,113 @@
+"""From the document in memory to a scene, with no production code run.
+
+The set alone is the document laid over an empty stage. A shot is the document's edits laid over
+what was compiled, so they show at once, though nobody in the shot reacts to them until it is built.
+"""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from automovie_mcp.engine import affine, limits, rotations
+from automovie_mcp.engine.build import build_set
+from automovie_mcp.engine.compiled import CompiledModel, Node, Take
+from automovie_mcp.engine.sets import Placement, SetDocument
+from automovie_mcp.framework.errors import listing
+from automovie_mcp.production.entries import Shot
+from automovie_mcp.studio import changes
+from automovie_mcp.studio.camera import Camera
+from automovie_mcp.studio.document import Document
+from automovie_mcp.studio.library import Library
+from automovie_mcp.studio.playhead import Moment
+from automovie_mcp.studio.scene import Scene
+
+NOTHING = SetDocument()
+
+Noted = tuple[Take, str | None]
+
+
+class Scenery:
+    """Makes scenes, and keeps the last take, which holds while only the view or the time moves."""
+
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._empty = build_set(NOTHING, {})
+        self._last: tuple[object, Noted] | None = None
+
+    def scene(self, document: Document, moment: Moment | None, camera: Camera) -> Scene:
+        edition = self._library.edition
+        name = moment.shot if moment else None
+        key = (edition.token, name, document.file, document.content)
+        if self._last is None or self._last[0] != key:
+            path = document.file.relative_to(self._library.project.root).as_posix()
+            shot = edition.shots.get(name or "")
+            take, note = self._shot(shot, document, path) if shot else self._set(document, path)
+            if name in edition.failed:
+                shown = "its last good picture" if shot else "the set alone"
+                note = f"{name} does not build, so this is {shown}."
+            self._last = key, (take, note)
+        take, note = self._last[1]
+        return Scene(take, min(moment.index, take.frames - 1) if moment else 0, camera, name, note)
+
+    def portrait(self, prefab: str) -> Scene:
+        """One model alone on the ground."""
+        model = self._library.model(self._library.asset(prefab))
+        nodes = (*self._empty.nodes, _standing(Placement("model", prefab), model))
+        scene = Scene(replace(self._empty, nodes=nodes), 0, Camera((3, 3, 6), (0, 0, 0)))
+        return replace(scene, camera=scene.framed(1, scene.camera, scene.staged))
+
+    def _set(self, document: Document, path: str) -> Noted:
+        """In daylight, on the ground of the first shot that loads it."""
+        stage = self._empty
+        for shot in self._library.edition.shots.values():
+            if shot and path in shot.sets:
+                nodes = self._library.store.take(shot).nodes
+                stage = replace(stage, nodes=tuple(node for node in nodes if node.id == "ground"))
+                break
+        return self._lay_over(stage, NOTHING, document.content)
+
+    def _shot(self, shot: Shot, document: Document, path: str) -> Noted:
+        store = self._library.store
+        take = store.take(shot)
+        if path not in shot.sets:
+            return take, f"{shot.id} does not load {document.path}."
+        built_with = document.versions.get(store.entry(shot.id).inputs.get(path))
+        if built_with is None:
+            note = f"{shot.id} was compiled with an older set, whose removed nodes still show."
+        elif built_with.nodes == document.content.nodes:
+            return take, None
+        else:
+            note = "Edits are laid over this shot. Nobody in it reacts until it is rebuilt."
+        take, missing = self._lay_over(take, built_with or NOTHING, document.content)
+        return take, missing or note
+
+    def _lay_over(self, take: Take, old: SetDocument, new: SetDocument) -> Noted:
+        nodes, before = dict(take.by_id), changes.entries(old)
+        assets, missing = self._library.assets, {}
+        for name, entry in changes.between(old, new).items():
+            was, node = before.get(name), nodes.get(name)
+            if not isinstance(entry, Placement):
+                nodes.pop(name, None)
+            elif node and node.model.id == entry.model:
+                # Moved as a whole, so that whatever the shot does with it is kept.
+                start = _root(was) if isinstance(was, Placement) else node.root[:1]
+                shift = affine.compose(_root(entry), affine.invert(start.astype(np.float64)))
+                nodes[name] = replace(node, root=affine.snap(affine.compose(shift, node.root)))
+            elif entry.model in assets:
+                nodes[name] = _standing(entry, self._library.model(assets[entry.model]))
+            else:
+                missing[entry.model] = entry
+        note = f"Not drawn, as no such model is compiled: {listing(missing)}." if missing else None
+        return replace(take, nodes=tuple(nodes.values())), note
+
+
+@lru_cache(limits.NODES)
+def _root(node: Placement) -> NDArray[np.float32]:
+    return affine.snap(rotations.transform(node.at, (0, node.turn, 0), node.scale))[None]
+
+
+def _standing(node: Placement, model: CompiledModel) -> Node:
+    joints = np.zeros((1, len(model.joints)), np.float32)
+    return Node(node.id, model, _root(node), model.poses["rest"][None], joints)
