@@ -14,14 +14,17 @@ WALKER = figure("walker", height=1.75)
 CRATE = Model("crate", box("body", size=(0.8, 0.8, 0.8), color="#a67c52"))
 """
 
-_SHOT = '''\
+_IMPORTS = """\
 from automovie_mcp.engine import Stage, grid, shot
 from models.cast import CRATE, WALKER
+"""
+
+_SHOT = '''\
 
 
 @shot(scene="scene-{scene}", seconds=4, subjects=["walker"], review=[0, 2])
 def {name}(stage: Stage) -> None:
-    """@evidence script/{scene:03}.md#scene-{scene}"""
+    """@evidence script/scene_{scene:03}.md#scene-{scene}"""
     stage.add("crate", CRATE, at=(2, 0, {depth}))
     walker = stage.add("walker", WALKER, at=(-2, 0, 0))
     walker.walk_to((1, 0, {depth}), start=0, end=3)
@@ -35,22 +38,30 @@ _CROWD = """\
 """
 
 
-def write_production(root: Path, shots: int, crowd: tuple[int, int] | None = None) -> Project:
-    """Shots `shot_000`..., each in its own module and all in the cut, five to a scene.
+def write_production(
+    root: Path, shots: int, crowd: tuple[int, int] | None = None, *, a_module: int = 1
+) -> Project:
+    """Shots `shot_000`..., `a_module` to a file and five to a scene, all in the cut.
 
-    `crowd` puts that many rows and columns of walking figures in every shot.
+    `crowd` puts that many rows and columns of walking figures in every shot. If `root` is a
+    production already, they are added to it.
     """
-    files = {"models/cast.py": _CAST, "automovie.toml": 'title = "Big"\n'}
+    config = root / "automovie.toml"
+    start = config.read_text("utf-8") if config.exists() else 'title = "Big"\n'
+    files = {"models/cast.py": _CAST, config.name: start}
     for scene, first in enumerate(range(0, shots, SHOTS_A_SCENE)):
         cues = []
         for number in range(first, min(first + SHOTS_A_SCENE, shots)):
             name = f"shot_{number:03}"
             text = _SHOT.format(name=name, scene=scene, depth=number / shots)
             extras = _CROWD.format(rows=crowd[0], columns=crowd[1]) if crowd else ""
-            files[f"shots/{name}.py"] = text + extras
+            module = f"shots/shot_{number - number % a_module:03}.py"
+            files[module] = files.get(module, _IMPORTS) + text + extras
             cues.append(f'    {{ shot = "{name}", fade_in = 0.25 }},\n')
         heading = f"### Scene {scene} {{#scene-{scene}}}"
-        files[f"script/{scene:03}.md"] = f"{heading}\n\nShe walks to the crate in 3 seconds.\n"
+        files[f"script/scene_{scene:03}.md"] = (
+            f"{heading}\n\nShe walks to the crate in 3 seconds.\n"
+        )
         files["automovie.toml"] += f'\n[[sequence]]\nid = "s{scene}"\nshots = [\n{"".join(cues)}]\n'
     for name, text in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,7 @@
 """Times `automovie compile` as a user runs it, in the example and in a big production."""
 
 import argparse
+import re
 import shutil
 import statistics
 import subprocess
@@ -47,10 +48,17 @@ def measure(project: Project, shot: str, clean_runs: int) -> dict[str, float]:
         shutil.rmtree(project.cache, ignore_errors=True)
 
     def edit() -> None:
-        """One more statement at the end of the module's last shot, which changes every frame."""
+        """Lengthens the lens of the first shot in the module."""
         path = project.root / Store(project).entry(shot).source.path
-        with path.open("a", encoding="utf-8") as module:
-            module.write(f"    stage.ground(color='#4060{len(path.read_bytes()) % 256:02x}')\n")
+        text = re.sub(
+            r"fov=([\d.]+)",
+            lambda m: f"fov={float(m[1]) - 0.01:g}",
+            path.read_text("utf-8"),
+            count=1,
+        )
+        if text == path.read_text("utf-8"):
+            sys.exit(f"{path} has no fov to edit.")
+        path.write_text(text, encoding="utf-8")
 
     figures = {"from nothing (s)": compile_seconds(project, clean, clean_runs)}
     figures["one shot edited (s)"] = compile_seconds(project, edit)
@@ -91,11 +99,17 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         example = create(Path(folder, "example"))
         compile_seconds(example, lambda: None, 1)  # So that the kernels are cached.
-        small = measure(example, "opening", 3)
-        big = measure(write_production(Path(folder, "big"), shots), "shot_000", 1)
-        print(f"{'':28}{'example':>10}{f'{shots} shots':>12}{'ratio':>8}")
-        for name, figure in small.items():
-            print(f"{name:28}{figure:10.2f}{big[name]:12.2f}{big[name] / figure:8.2f}")
+        more = shots - len(Store(example).summary().shots)
+        small = measure(example, "answer", 3)
+        print(f"{'':28}{'example':>10}{f'grown to {shots}':>16}{'ratio':>8}")
+        grown = write_production(create(Path(folder, "grown")).root, more)
+        for name, big in measure(grown, "answer", 1).items():
+            print(f"{name:28}{small[name]:10.2f}{big:16.2f}{big / small[name]:8.2f}")
+        packed = write_production(Path(folder, "packed"), shots, a_module=shots)
+        clean, edited, *_ = measure(packed, "shot_000", 1).values()
+        print(
+            f"{shots} shots in one module: {clean:.1f} s from nothing, {edited:.2f} s for an edit"
+        )
         if sys.platform == "linux":
             seconds, megabytes = peak(write_production(Path(folder, "crowd"), 1, (25, 40)))
             print(f"1,000 walking figures: {seconds:.1f} s, {megabytes:.0f} MB in all processes")

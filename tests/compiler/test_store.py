@@ -154,6 +154,25 @@ def test_a_real_change_moves_one_fingerprint(project, edit, path, old, new, buil
     assert store.token() != token
 
 
+@pytest.mark.parametrize(
+    ("first", "old", "new", "expected"),
+    [
+        ("", "SIZE * 10", "SIZE * 20", ["two"]),
+        ("", "SIZE = 1", "SIZE = 2", ["one", "two"]),
+        ("", "SIZE * 10)", "SIZE * 10); break", ["one", "two"]),
+        ("", "# Note.", "\n    pass", ["one", "two"]),
+        ("two", "SIZE * 10", "SIZE * 20", ["one", "two"]),
+        ("globals()['two']", "SIZE * 10", "SIZE * 20", ["one", "two"]),
+    ],
+)
+def test_a_shot_depends_on_its_neighbour_only_if_it_might(project, edit, first, old, new, expected):
+    one = shot_module("one", f"{first or 'pass'}  # Note.", top="SIZE = 1")
+    write(project.root, {"shots/both.py": one + shot_module("two", "crate.turn_to(SIZE * 10)")})
+    assert compile_production(project).findings == ()
+    edit("shots/both.py", old, new)
+    assert [name for name in ("one", "two") if Store(project).changed(name)] == expected
+
+
 def test_a_shot_that_breaks_keeps_its_last_good_output(project, edit):
     store = Store(project)
     good = store.shot("still")
@@ -203,6 +222,11 @@ def test_damaged_output_is_refused_and_then_rebuilt(project, target):
     assert "still" in compile_production(project).reused
     assert (project.root / path).read_bytes() == good
     assert read().frames == 24
+
+
+def test_only_a_digest_names_a_blob(project):
+    assert refusal(Store(project).blob, "../../../helper.py").code == "compile-stale"
+    assert (project.root / "helper.py").exists()
 
 
 def test_models_are_stored_once_and_what_is_unused_goes(project):

@@ -55,10 +55,22 @@ def test_shots_that_hang_swell_raise_or_print_harm_no_other(tmp_path):
     assert Store(project).shot("prints").findings == Store(project).shot("still").findings == ()
 
 
-def test_a_module_that_fails_on_import_is_told_once(project, edit):
-    edit("models/crate.py", "CRATE =", "raise ValueError('no')\nCRATE =")
+@pytest.mark.parametrize("path", ["models/crate.py", "models/post.py"])
+def test_a_module_that_fails_on_import_is_told_once(project, edit, path):
+    edit(path, "CRATE =", "raise ValueError('no')\nCRATE =")
     (finding,) = compile_production(project).findings
-    assert (finding.path, finding.line) == ("models/crate.py", 3)
+    assert (finding.path, finding.line) == (path, 3)
+    assert Store(project).entry("dressed").findings == (finding,)
+
+
+def test_a_finding_in_a_helper_is_told_once_with_its_shots(project, edit):
+    edit("helper.py", "FAR", "def dress(stage):\n    stage['lamp']\nFAR")
+    files = {
+        f"shots/{n}.py": shot_module(n, "dress(stage)", top="from helper import *") for n in "ab"
+    }
+    write(project.root, files)
+    (finding,) = compile_production(project).findings
+    assert (finding.path, finding.line, finding.message[-10:]) == ("helper.py", 2, "(In a, b.)")
 
 
 def test_code_with_an_unsupported_import_is_not_run(project, edit):

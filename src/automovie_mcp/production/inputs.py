@@ -2,12 +2,14 @@
 
 import hashlib
 import os
+import stat
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
 from automovie_mcp.production import screenplay
+from automovie_mcp.production.compiler.survey import Survey, survey
 from automovie_mcp.production.config import Config, ConfigError, parse_config
 from automovie_mcp.production.entries import Stamps
 from automovie_mcp.production.project import CONFIG, Project
@@ -37,6 +39,11 @@ def listing_key(folder: str, suffix: str = "") -> str:
 def scene_key(anchor: str, path: str = "") -> str:
     """The key that stands for a scene in one file, or wherever it may be."""
     return f":scene:{anchor.replace(':', '')}:{path}"
+
+
+def excerpt_key(shot: str, path: str) -> str:
+    """The key that stands for a module without the bodies of its other shots."""
+    return f":shot:{shot}:{path}"
 
 
 def scene_stamp(scene: Scene | None) -> str | None:
@@ -79,6 +86,8 @@ class Inputs:
             known = self.settled.get(path)
             if known and known[0] == signature:
                 return known[1]
+            if not stat.S_ISREG(info.st_mode):
+                return None
             with open(self._prefix + path, "rb", buffering=0) as file:  # noqa: PTH123
                 stamp = hashlib.sha256()
                 while chunk := file.read(min(info.st_size + 1, 1 << 20)):
@@ -105,6 +114,9 @@ class Inputs:
     def script(self, path: str) -> Script:
         return self.read(path, lambda data: screenplay.parse_script(data, path))
 
+    def survey(self, path: str) -> Survey:
+        return self.read(path, lambda data: survey(data, path))
+
     def scene(self, anchor: str, path: str = "") -> Scene | None:
         paths = [path] if path else self.project.files(screenplay.FOLDER, ".md")
         scenes = (scene for path in paths for scene in self.script(path).scenes)
@@ -122,6 +134,8 @@ class Inputs:
             if key == FORMAT:
                 return format_stamp(self.config())
             _, kind, name, path = key.split(":", 3)
+            if kind == "shot":
+                return self.survey(path).excerpts.get(name)
             if kind == "scene":
                 return scene_stamp(self.scene(name, path))
             return digest(repr(self.project.files(path, name)).encode())
@@ -143,4 +157,5 @@ def describe(key: str) -> str:
     if key in names or not key.startswith(":"):
         return names.get(key, key)
     _, kind, name, path = key.split(":", 3)
-    return f"the scene {path}#{name}" if kind == "scene" else f"the list of files in {path}/"
+    phrases = {"scene": f"the scene {path}#{name}", "files": f"the list of files in {path}/"}
+    return phrases.get(kind, path)

@@ -66,6 +66,8 @@ class Shelf:
 
     def blob(self, name: str) -> bytes | None:
         """None if it is missing or damaged."""
+        if not name.isalnum():
+            return None
         path = self._root / blob_path(name)
         with suppress(OSError):
             data = path.read_bytes()

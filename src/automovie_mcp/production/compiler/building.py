@@ -171,8 +171,6 @@ class _Library(Mapping[str, Model]):
         for model in found:
             if model.id == name:
                 return model
-        for module in Project(self._loader.root).files("models", ".py"):
-            self._loader.note(module)  # An edit to any of them may supply it.
         raise KeyError(name)
 
     def __iter__(self) -> Iterator[str]:

@@ -31,9 +31,7 @@ def failure(error: BaseException, job: Job, loader: Loader) -> Result:
     subject = f"Importing {importing}" if importing else f"Building {job.name}"
     if isinstance(error, EngineError):
         source = error.source if error.source.path in loader.stamps else source
-        in_helper = source.path != job.source.path and source.path.endswith(".py")
-        aside = f" ({subject}.)" if in_helper and not importing else ""
-        return Result(finding(Fault(error.code, error.message + aside, source)))
+        return Result(finding(Fault(error.code, error.message, source)))
     if isinstance(error, OutOfTime):
         message = (
             f"{subject} was still running after {job.seconds:g} s; end the loop, or raise "

@@ -4,14 +4,22 @@ import importlib
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from pathlib import Path
+from types import CodeType, ModuleType
 
 from automovie_mcp.production.compiler import purity
 from automovie_mcp.production.compiler.reach import locate
 from automovie_mcp.production.compiler.survey import module_name
 from automovie_mcp.production.entries import Stamps
 from automovie_mcp.production.inputs import Inputs, digest
+
+
+@lru_cache(32)
+def _compiled(data: bytes, path: Path) -> CodeType:
+    return compile(data, path, "exec", dont_inherit=True)
 
 
 class Loader:
@@ -67,11 +75,19 @@ class Loader:
 
     def exec_module(self, module: ModuleType) -> None:
         if path := getattr(module.__spec__, "loader_state", None):
+            self.importing.append(path)
             data = (self.root / path).read_bytes()
             self.stamps[path] = digest(data)
-            self.importing.append(path)
-            exec(compile(data, self.root / path, "exec", dont_inherit=True), vars(module))
+            exec(_compiled(data, self.root / path), vars(module))
             self.importing.pop()
+
+    def precompile(self, paths: Sequence[str]) -> None:
+        """So that the forks of this process need not each compile the same source."""
+        stamps = dict(self.stamps)
+        for path in paths:
+            with suppress(Exception):  # The build that imports it will tell.
+                _compiled((self.root / path).read_bytes(), self.root / path)
+        self.stamps = stamps
 
     def _is_ours(self, name: str) -> bool:
         """A library that imports `utils` lazily must not be handed the production's."""

@@ -8,7 +8,7 @@ from automovie_mcp.framework.diagnostics import Diagnostic
 from automovie_mcp.production.codes import source as codes
 from automovie_mcp.production.codes.staging import OUTSIDE
 from automovie_mcp.production.compiler import purity
-from automovie_mcp.production.compiler.survey import Import, Survey, survey
+from automovie_mcp.production.compiler.survey import Import, Survey
 from automovie_mcp.production.entries import Stamps
 from automovie_mcp.production.findings import Code
 from automovie_mcp.production.inputs import Inputs
@@ -23,6 +23,8 @@ class Reach:
     findings: tuple[Diagnostic, ...]
     sets: tuple[str, ...]
     """The names of the sets that it may load."""
+    excerpt: str | None
+    """A stamp that can stand for the shot's own module; see `excerpts`."""
 
     @property
     def modules(self) -> tuple[str, ...]:
@@ -41,7 +43,7 @@ def locate(module: str, exists: Callable[[str], object]) -> str | None:
 
 def surveyed(inputs: Inputs, path: str) -> Survey:
     try:
-        return inputs.read(path, lambda data: survey(data, path))
+        return inputs.survey(path)
     except OSError as error:
         return Survey(error=unreadable(codes.FAILED, path, error))
 
@@ -56,6 +58,7 @@ def reach(inputs: Inputs, path: str, shot: str | None) -> Reach:
     surveys: dict[str, Survey] = {}
     findings: list[Diagnostic] = []
     live = {None, shot}
+    imported: set[str] = set()
     followed: set[tuple[str, Import]] = set()
 
     def exists(candidate: str) -> bool:
@@ -81,12 +84,14 @@ def reach(inputs: Inputs, path: str, shot: str | None) -> Reach:
         followed.update(pending)
         for module, found in pending:
             own = list(_own_files(found, exists))
+            imported.update(own)
             for file in own:
                 add(file)
             if not own and (message := _unsupported(inputs, module, found)):
                 findings.append(codes.IMPORT_UNSUPPORTED.at(Source(module, found.line), message))
     sets = tuple(name for found in surveys.values() for name, user in found.sets if user in live)
-    return Reach(stamps, (*findings, *_hazards(surveys.values(), live)), sets)
+    excerpt = None if path in imported else surveys[path].excerpts.get(shot or "")
+    return Reach(stamps, (*findings, *_hazards(surveys.values(), live)), sets, excerpt)
 
 
 def _packages(path: str) -> list[str]:

@@ -22,14 +22,15 @@ def summarise(sources: Sources, config: Config, built: dict[str, Entry]) -> Summ
     for shot, finding in blamed:
         if shot:
             shared.setdefault(shot, {})[finding] = None
-    found = [finding for entry in entries.values() for finding in entry.findings]
-    findings = _in_order(found + [finding for _, finding in blamed])
+    general = [finding for _, finding in blamed]
+    general += [finding for path in sources.models for finding in entries[path].findings]
+    findings = _in_order(general + _of_shots([entries[n] for n in sources.shots], set(general)))
     cut = [cue.shot for sequence in config.sequences for cue in sequence.cues]
     unbuilt = [name for name, entry in entries.items() if not entry.built] or sources.unparsed
-    # A scene's key adds nothing here, where the screenplay's files are all inputs.
+    # A scene or an excerpt adds nothing here, where whole files are inputs.
     stamps = merged(sources.stamps, *(entry.inputs for entry in entries.values()))
     return Summary(
-        {key: stamp for key, stamp in stamps.items() if not key.startswith(":scene")},
+        {key: stamp for key, stamp in stamps.items() if not key.startswith((":scene", ":shot"))},
         tuple(name for name in dict.fromkeys([*cut, *sources.shots]) if name in sources.shots),
         assets,
         tuple(sources.scenes.values()),
@@ -46,6 +47,20 @@ def halted(sources: Sources, last: Summary | None) -> Summary:
     last = last or Summary({}, (), {}, (), (), {}, ())
     outcomes = _outcomes(findings, [CONFIG])
     return replace(last, inputs=sources.stamps, findings=findings, outcomes=outcomes)
+
+
+def _of_shots(shots: list[Entry], told: set[Diagnostic]) -> list[Diagnostic]:
+    """A finding in a helper is told once, with the shots that it came up in."""
+    raised: dict[Diagnostic, list[Entry]] = {}
+    for entry in shots:
+        for finding in set(entry.findings) - told:
+            raised.setdefault(finding, []).append(entry)
+    return [
+        finding
+        if all(entry.source.path == finding.path for entry in entries)
+        else replace(finding, message=f"{finding.message} (In {listing(e.name for e in entries)}.)")
+        for finding, entries in raised.items()
+    ]
 
 
 def _in_order(findings: list[Diagnostic]) -> tuple[Diagnostic, ...]:

@@ -4,12 +4,13 @@ import ast
 import builtins
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from automovie_mcp.engine.record import Source
 from automovie_mcp.framework.diagnostics import Diagnostic
 from automovie_mcp.production.codes import source as codes
 from automovie_mcp.production.compiler import purity
+from automovie_mcp.production.compiler.excerpts import excerpts
 from automovie_mcp.production.entries import plain
 
 _SHOT = (f"{purity.ENGINE}.shot", f"{purity.ENGINE}.shots.shot")
@@ -61,6 +62,7 @@ class Survey:
     findings: tuple[Diagnostic, ...] = ()
     sets: tuple[tuple[str, str | None], ...] = ()
     """Each set that it loads by a literal name, and in which shot."""
+    excerpts: dict[str, str] = field(default_factory=dict)
     error: Diagnostic | None = None
     """Why it can't be parsed."""
 
@@ -72,7 +74,9 @@ def module_name(path: str) -> str:
 def survey(data: bytes, path: str) -> Survey:
     try:
         with warnings.catch_warnings(action="ignore"):
-            return _Walk(path).module(ast.parse(data, path))
+            tree = ast.parse(data, path)
+            compile(tree, path, "exec", dont_inherit=True)  # It finds errors that parsing doesn't.
+            return _Walk(path).module(tree, data)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         line = getattr(error, "lineno", None) or 1
         cause = f"{type(error).__name__}: {getattr(error, 'msg', error)}"
@@ -88,6 +92,7 @@ class _Walk(ast.NodeVisitor):
         self.stars: list[str] = []
         self.shot: str | None = None
         self.shots: list[Declared] = []
+        self.functions: list[ast.FunctionDef] = []
         self.imports: list[Import] = []
         self.hazards: list[Hazard] = []
         self.seeds: list[tuple[str, str | None]] = []
@@ -96,7 +101,7 @@ class _Walk(ast.NodeVisitor):
         self.findings: list[Diagnostic] = []
         self.marks: set[ast.AST] = set()
 
-    def module(self, tree: ast.Module) -> Survey:
+    def module(self, tree: ast.Module, data: bytes) -> Survey:
         self.enter(tree)
         for statement in tree.body:
             self.shot = self.declare(statement) if isinstance(statement, ast.FunctionDef) else None
@@ -111,12 +116,14 @@ class _Walk(ast.NodeVisitor):
             tuple(sorted(mentions)),
             tuple(self.findings),
             tuple(self.sets),
+            excerpts(data, self.functions, self.mentions),
         )
 
     def declare(self, function: ast.FunctionDef) -> str | None:
         for mark in function.decorator_list:
             if self.path.startswith("shots/") and self.is_shot(getattr(mark, "func", mark)):
                 self.marks.add(mark)
+                self.functions.append(function)
                 given = {word.arg: word.value for word in getattr(mark, "keywords", [])}
                 scene = _text(given.get("scene"))
                 doc, line = ast.get_docstring(function) or "", function.body[0].lineno

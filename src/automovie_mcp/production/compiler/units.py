@@ -156,8 +156,18 @@ class Units:
         findings = [finding for found in reached for finding in found.findings]
         if not any(finding.code == codes.NONDETERMINISTIC.name for finding in findings):
             findings += filter(None, [result.unstable])
-        findings += filter(None, [result.failure, *result.faults])
-        stamps = merged(*(found.inputs for found in reached), result.inputs)
+        # If a set wanted a model that no module gave, any might, and a broken one is the cause.
+        wanting = None in result.lookups.values()
+        modules = [self.entries[path] for path in self._sources.models if wanting]
+        causes = [finding for module in modules if not module.built for finding in module.findings]
+        findings += causes or filter(None, [result.failure, *result.faults])
+        stamps = merged(
+            *(each.inputs for each in reached), *(m.inputs for m in modules), result.inputs
+        )
+        alone = not any(job.source.path in each.inputs for each in reached[1:])
+        if own.excerpt and alone and stamps[job.source.path] == own.inputs[job.source.path]:
+            del stamps[job.source.path]
+            stamps[keys.excerpt_key(job.name, job.source.path)] = own.excerpt
         stamps[keys.ENGINE] = self._inputs.stamp(keys.ENGINE)
         entry = Entry(
             job.name,

@@ -12,6 +12,7 @@ from automovie_mcp.production.codes import design, screenplay, staging
 from automovie_mcp.production.compiler.sources import Sources, place
 from automovie_mcp.production.config import Config
 from automovie_mcp.production.entries import Asset, Entry
+from automovie_mcp.production.inputs import FORMAT
 from automovie_mcp.production.measure.continuity import Use, check_cut
 from automovie_mcp.production.project import CONFIG
 from automovie_mcp.production.screenplay import Scene
@@ -47,7 +48,7 @@ def gather_assets(entries: Mapping[str, Entry]) -> dict[str, Asset]:
         if asset.id not in assets:
             module = entry.shot is None
             # Of a shot's inputs, its scene and the film's format can't change a model.
-            inputs = {k: v for k, v in entry.inputs.items() if not k.startswith((":sc", ":fo"))}
+            inputs = {k: v for k, v in entry.inputs.items() if not k.startswith((":scene", FORMAT))}
             findings = entry.findings if module or not entry.built else asset.findings
             assets[asset.id] = replace(
                 asset, inputs=inputs, findings=findings, broken=not entry.built
@@ -118,7 +119,8 @@ def _cut_names(whole: Whole) -> Blamed:
         for cue in sequence.cues:
             source = Source(CONFIG, cue.line)
             if cue.shot not in whole.sources.shots:
-                message = unknown("shot in the cut", cue.shot, whole.sources.shots)
+                message = unknown("shot", cue.shot, whole.sources.shots)
+                message += " Correct the cut, or write the shot."
                 yield None, design.CUT_SHOT_UNKNOWN.at(source, message)
             elif (home := homes.setdefault(cue.shot, sequence.id)) != sequence.id:
                 message = (
