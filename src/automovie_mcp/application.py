@@ -2,22 +2,23 @@
 
 import os
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Self
 
 from pydantic import Field
 
 from automovie_mcp.framework.context import Context
 from automovie_mcp.framework.options import controller, tool
-from automovie_mcp.production.desk import Desk, Repainting
 from automovie_mcp.production.evidence.recipe import Pose, Request
 from automovie_mcp.production.evidence.results import Capture, GuideDocument, Inspection, Turntable
 from automovie_mcp.production.evidence.target import Drawable, Target
 from automovie_mcp.production.guides import CAPTURE, GUIDES, REPAINT, REVIEW
-from automovie_mcp.production.review.results import Submitted, Worksheet
+from automovie_mcp.production.review.results import Repainting, Submitted, Worksheet
 from automovie_mcp.production.review.stored import Check, Correction, Submission
 from automovie_mcp.render import Pass, Renderer
 
 if TYPE_CHECKING:
+    from automovie_mcp.production.desk import Desk
     from automovie_mcp.production.repaint.adapter import RepaintAdapter
 
 
@@ -40,7 +41,14 @@ class AutoMovieApplication:
         renderer: Renderer | None = None,
         repaint_adapter: "RepaintAdapter | None" = None,
     ) -> None:
-        self._desk = Desk(workspace, renderer, repaint_adapter)
+        self._host = workspace, renderer, repaint_adapter
+
+    @cached_property
+    def _desk(self) -> "Desk":
+        """Loaded by the first call, so that the handshake doesn't wait for it."""
+        from automovie_mcp.production.desk import Desk
+
+        return Desk(*self._host)
 
     def __enter__(self) -> Self:
         return self

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,16 +17,15 @@ from automovie_mcp.production.evidence.results import (
     Capture,
     GuideDocument,
     Inspection,
-    Result,
     Turntable,
 )
 from automovie_mcp.production.evidence.target import Target
 from automovie_mcp.production.guides import CAPTURE, GUIDES, OVERALL
 from automovie_mcp.production.project import Project
-from automovie_mcp.production.repaint.service import Repainted, Repainter
+from automovie_mcp.production.repaint.service import Repainter
 from automovie_mcp.production.review import owed, submission, worksheet
 from automovie_mcp.production.review.ledger import Ledger
-from automovie_mcp.production.review.results import Submitted, Worksheet
+from automovie_mcp.production.review.results import Repainting, Submitted, Worksheet
 from automovie_mcp.production.review.scope import require_repainted, scope_of
 from automovie_mcp.production.review.stored import Submission
 from automovie_mcp.production.store import Store
@@ -35,11 +34,6 @@ if TYPE_CHECKING:
     from threading import Thread
 
     from automovie_mcp.production.repaint.adapter import RepaintAdapter
-
-
-@dataclass(frozen=True)
-class Repainting(Result, Repainted):
-    """A rendition's receipt, or how far it has got."""
 
 
 class Desk:

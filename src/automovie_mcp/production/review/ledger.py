@@ -6,7 +6,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from automovie_mcp import render
 from automovie_mcp.framework.errors import Refusal, listing, shorten
@@ -18,13 +18,11 @@ from automovie_mcp.production.evidence.target import Target, fingerprint
 from automovie_mcp.production.inputs import Inputs
 from automovie_mcp.production.project import CONFIG
 from automovie_mcp.production.review.scope import Scope, scope_of
-from automovie_mcp.production.review.stored import Review, read_review, review_path
+from automovie_mcp.production.review.stored import Review, State, read_review, review_path
 from automovie_mcp.production.store import Store
 
 if TYPE_CHECKING:
     from automovie_mcp.render import Pixels, Renderer
-
-State = Literal["missing", "incomplete", "complete", "stale"]
 
 _UNCOMPARED = "another renderer drew its frames; `automovie status` compares them"
 

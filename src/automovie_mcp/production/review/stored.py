@@ -15,6 +15,8 @@ from automovie_mcp.production.guides import REVIEW
 
 FORMAT = 1
 
+State = Literal["missing", "incomplete", "complete", "stale"]
+
 
 @dataclass(frozen=True)
 class Check:
