@@ -224,6 +224,14 @@ def test_damaged_output_is_refused_and_then_rebuilt(project, target):
     assert read().frames == 24
 
 
+def test_two_models_with_one_id_block_the_shots_whose_sets_name_it(project):
+    text = (project.root / "models/post.py").read_text()
+    write(project.root, {"models/pole.py": text.replace("0.2", "0.3")})
+    compile_production(project)
+    errors = [[error.code for error in Store(project).shot(name).errors] for name in SHOTS]
+    assert errors == [[], ["model-owner-conflict"]]
+
+
 def test_only_a_digest_names_a_blob(project):
     assert refusal(Store(project).blob, "../../../helper.py").code == "compile-stale"
     assert (project.root / "helper.py").exists()

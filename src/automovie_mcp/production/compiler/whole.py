@@ -104,7 +104,10 @@ def _owners(whole: Whole) -> Blamed:
                     f"A different model also has the id {asset.id}, made at {place(owner.source)}; "
                     "give each its own id."
                 )
-                yield shot, design.MODEL_CONFLICT.at(asset.source, message)
+                # A set names a model by id alone, so it could mean either.
+                users = [] if shot else [e.name for e in whole.shots if asset.id in e.lookups]
+                finding = design.MODEL_CONFLICT.at(asset.source, message)
+                yield from ((user, finding) for user in (shot, *users))
             elif asset.source != owner.source:
                 message = (
                     f"The model {asset.id} is also made at {place(owner.source)}; keep one in "
