@@ -22,6 +22,7 @@ import automovie_mcp
 
 SERVER = str(Path(__file__).with_name("calls_server.py"))
 CLI = [sys.executable, "-m", "automovie_mcp.cli.mcp"]
+EMPTY = "from mcp.server import MCPServer; MCPServer('Empty').run()"
 HANDSHAKE = "2025-11-25"
 ITEMS = [{"id": n, "name": f"item {n}", "price": n + 0.5, "tags": ["a", "b"]} for n in range(2000)]
 TEXT = "0123456789" * 1_000_000
@@ -80,7 +81,7 @@ def time_starts(commands, turns):
                 listed = client.greet()
                 times[name].append(time.perf_counter() - started)
                 client.process.kill()
-            assert json.loads(listed)["result"]["tools"], name
+            assert "tools" in json.loads(listed)["result"], name
     return times
 
 
@@ -101,8 +102,8 @@ def start(servers, turns):
 
 
 def application(servers, turns):
-    commands = {"ours": CLI, "sdk": servers(0)["sdk"]}
-    report("start to tools/list, the seven tools", time_starts(commands, turns), {"sdk": 1})
+    commands = {"ours": CLI, "empty sdk": [sys.executable, "-c", EMPTY]}
+    report("start to tools/list, the seven tools", time_starts(commands, turns), {"empty sdk": 1})
 
 
 def many(servers, turns):

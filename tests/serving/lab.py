@@ -249,20 +249,23 @@ class Lab(Base):
         context.progress(1)
         time.sleep(1000)
 
+    def grind(self, context: Context) -> None:
+        """Never return from C, where Python can't run a signal handler."""
+        context.progress(1)
+        endless = "with recursive n(x) as (select 1 union all select x from n) select max(x) from n"
+        self._db.execute(endless)
+
     async def seize(self, context: Context) -> None:
         """Never return, and hold the event loop too."""
         time.sleep(1000)
 
     def fork(self) -> Said:
         """Fork a child, and stop it as a process pool does."""
-        ready, tell = os.pipe()
         with warnings.catch_warnings(action="ignore"):
             child = os.fork()
         if child == 0:
-            os.write(tell, b".")
             while True:
                 time.sleep(0.01)
-        os.read(ready, 1)
         os.kill(child, signal.SIGTERM)
         return Said(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
 

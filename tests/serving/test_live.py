@@ -140,6 +140,16 @@ def test_a_bridge_says_its_host_has_gone_and_follows_the_next_one(tmp_path):
         assert "No live host" in bridge.ask("tools/list")["error"]["message"]
 
 
+@posix
+def test_sigterm_deletes_the_file_even_while_a_tool_is_stuck_in_c(tmp_path):
+    path = tmp_path / "session.json"
+    with hosting(path) as host, Server("serve", "--connect", path) as bridge:
+        bridge.greet().begin("grind")
+        host.process.send_signal(signal.SIGTERM)
+        host.process.wait(PATIENCE)
+        assert list(tmp_path.iterdir()) == []
+
+
 @pytest.mark.parametrize(
     "text", ["", "[]", '{"url": "http://elsewhere.test:1/mcp", "token": "secret"}', '{"url": 1}']
 )

@@ -58,6 +58,27 @@ def test_a_session_remembers_guides_and_a_stateless_caller_shows_receipts(versio
         assert server.value("add", a=1, guideReceipts=[receipt]) == 2
 
 
+def test_each_stateless_request_is_judged_by_its_own_envelope():
+    with Server("serve", LAB, version=STATELESS) as server:
+
+        def ask(**changes):
+            meta = {f"io.modelcontextprotocol/{key}": value for key, value in changes.items()}
+            server.send("tools/call", {"name": "who"}, meta)
+            reply = server.receive()
+            return (
+                reply["error"]["code"] if "error" in reply else reply["result"]["structuredContent"]
+            )
+
+        assert ask(protocolVersion="2099-01-01") == -32022
+        assert ask() == {"value": ["tester", None]}
+        assert ask(clientInfo={"name": "other", "version": "1"}) == {"value": ["other", None]}
+        assert ask(clientCapabilities=5) == -32602
+        refused = server.ask("initialize", hello(HANDSHAKE))["error"]
+        assert (refused["code"], refused["data"]["supported"]) == (-32022, [STATELESS])
+        server.version = HANDSHAKE
+        assert server.ask("tools/list")["error"]["code"] == -32602
+
+
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
 def test_the_official_client(mode):
     from mcp import Client, StdioServerParameters

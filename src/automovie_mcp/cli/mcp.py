@@ -55,7 +55,7 @@ def _parser() -> argparse.ArgumentParser:
     serve.add_argument(
         "--http", type=_port, metavar="PORT", help="serve Streamable HTTP at /mcp; 0 picks a port"
     )
-    serve.add_argument("--host", metavar="ADDRESS", help="where --http listens (127.0.0.1)")
+    serve.add_argument("--host", metavar="ADDRESS", help="where --http listens; default: 127.0.0.1")
     serve.add_argument(
         "--no-auth",
         action="store_true",
@@ -82,7 +82,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="ARGS",
         help="the arguments: a JSON object, @FILE, or - for stdin",
     )
-    call.add_argument("--target", metavar="TARGET", help=f"{TARGET_HELP} (evidence)")
+    call.add_argument("--target", metavar="TARGET", help=f"{TARGET_HELP}; default: evidence")
     _places(call)
     _connect(call, "call the live host behind this session file")
 
@@ -106,7 +106,9 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _target(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("target", nargs="?", metavar="TARGET", help=f"{TARGET_HELP} (evidence)")
+    parser.add_argument(
+        "target", nargs="?", metavar="TARGET", help=f"{TARGET_HELP}; default: evidence"
+    )
 
 
 def _places(parser: argparse.ArgumentParser) -> None:

@@ -6,19 +6,16 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Awaitable, Callable
+from contextlib import nullcontext, suppress
 from contextvars import copy_context
 
 from automovie_mcp.framework.serving.host import Host
 from automovie_mcp.framework.serving.owner import Task
+from automovie_mcp.framework.serving.signals import handling
 
 PATIENCE = 1.5
 """Seconds that each step of stopping waits for a tool that won't."""
-
-_SIGNALS = [
-    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
-]
 
 
 class Process:
@@ -34,9 +31,9 @@ class Process:
         self.last_act: Callable[[], object] = lambda: None
         self.signalled = False
         self._host = host
-        self._pid = os.getpid()
+        self._heard = False
         self._loop: asyncio.AbstractEventLoop | None = None
-        self._asked = False
+        self._asked = threading.Lock()
         self._finished = threading.Event()
         self._abandoned: Task | None = None
         self._on_main = threading.current_thread() is threading.main_thread()
@@ -46,7 +43,7 @@ class Process:
 
         async def start() -> None:
             self._loop = asyncio.get_running_loop()
-            if self._asked:
+            if self._asked.locked():
                 self.stopping.set()
             await main()
 
@@ -58,8 +55,9 @@ class Process:
             finally:
                 self._host.owner.dismiss()
 
+        signals = handling(self._on_signal, self._stop_for_signal)
         try:
-            with self._signals():
+            with signals if self._on_main else nullcontext():
                 if all(tool.is_async for tool in self._host.catalog.tools.values()):
                     turn()  # Nothing needs this thread, so async tools can have it.
                 else:
@@ -73,9 +71,8 @@ class Process:
 
     def stop(self) -> None:
         """Ask the server to stop, from any thread, and see to it that it does."""
-        if self._asked or self._finished.is_set():
+        if self._finished.is_set() or not self._asked.acquire(blocking=False):
             return
-        self._asked = True
         if self._loop is not None:
             with suppress(RuntimeError):  # The loop has closed.
                 self._loop.call_soon_threadsafe(self.stopping.set)
@@ -114,26 +111,15 @@ class Process:
         finally:
             os._exit(0)
 
-    def _on_signal(self, number: int, frame: object) -> None:
-        if os.getpid() != self._pid:  # A tool forked, and its child inherited this handler.
-            signal.signal(number, signal.SIG_DFL)
-            signal.raise_signal(number)
-        elif self._abandoned is None:
-            self.signalled = True
-            if self._host.closing.is_set() and self._asked and number == signal.SIGINT:
-                raise KeyboardInterrupt  # Ctrl-C again, during a long clean-up.
-            self.stop()
-        elif self._abandoned is self._host.owner.running:
-            raise KeyboardInterrupt
+    def _stop_for_signal(self) -> None:
+        self.signalled = True
+        self.stop()
 
-    @contextmanager
-    def _signals(self) -> Iterator[None]:
-        numbers = _SIGNALS if self._on_main else []
-        if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_IGN:
-            numbers = [number for number in numbers if number != signal.SIGHUP]  # nohup
-        before = {number: signal.signal(number, self._on_signal) for number in numbers}
-        try:
-            yield
-        finally:
-            for number, handler in before.items():
-                signal.signal(number, handler)
+    def _on_signal(self, number: int) -> None:
+        if self._abandoned is not None:
+            if self._abandoned is self._host.owner.running:
+                raise KeyboardInterrupt
+        elif self._heard and number == signal.SIGINT and self._host.closing.is_set():
+            raise KeyboardInterrupt  # Ctrl-C again, during a long clean-up.
+        self._heard = True
+        self._stop_for_signal()

@@ -49,6 +49,7 @@ class _Tools:
         self._host = host
         self._splices = splices
         self._sessions: dict[int, dict[str, Any]] = {}
+        self._valid_rest: object = None
         catalog = host.catalog
         self._listed = {tool["name"]: tool for tool in catalog.definitions()}
         self.server: Server[Any] = Server(
@@ -77,7 +78,10 @@ class _Tools:
         if not modern and ctx.session.client_params is None:
             return await call_next(ctx)
         if len(params) > 1 + ("arguments" in params):
-            validate_client_request("tools/call", ctx.protocol_version, params)
+            rest = (ctx.protocol_version, {**params, "name": "", "arguments": {}})
+            if rest != self._valid_rest:  # A stateless client repeats its envelope on every call.
+                validate_client_request("tools/call", *rest)
+                self._valid_rest = rest
         outcome = await self._run(ctx, name, arguments)
         result = outcome.as_mcp(JsonText if self._splices else None)
         if modern:

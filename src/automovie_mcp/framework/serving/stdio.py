@@ -11,12 +11,11 @@ from contextlib import suppress
 from typing import Any, Self
 
 from mcp import types
-from mcp.server import Server
-from mcp.server.runner import serve_loop
 from mcp.shared.message import ServerMessageMetadata, SessionMessage
 from pydantic import ValidationError
 from pydantic_core import to_json
 
+from automovie_mcp.framework.serving.eras import converse
 from automovie_mcp.framework.serving.host import Host
 from automovie_mcp.framework.serving.limits import END_OF_INPUT_SECONDS
 from automovie_mcp.framework.serving.messages import INVALID_REQUEST, Unreadable, decode
@@ -35,7 +34,7 @@ def serve_stdio(host: Host, configure: Configure | None = None) -> None:
 
     async def main() -> None:
         wire = Wire(claim_stdin(), writer, process.stop)
-        serving = asyncio.create_task(_converse(server, wire))
+        serving = asyncio.create_task(converse(server, wire, plain=configure is None))
         stopping = asyncio.create_task(process.stopping.wait())
         stopping.add_done_callback(lambda _: wire.close())
         wanted = asyncio.create_task(host.wanted.wait())
@@ -56,16 +55,6 @@ def serve_stdio(host: Host, configure: Configure | None = None) -> None:
         process.run(main)
     finally:
         writer.flush(PATIENCE if process.signalled else None)
-
-
-async def _converse(server: Server[Any], wire: "Wire") -> None:
-    first = await wire.peek()
-    if first is not None and getattr(first.message, "method", None) == "initialize":
-        # `run` would find this out too, but then relays every message through one more task.
-        async with server.lifespan(server) as state:
-            await serve_loop(server, wire, wire, lifespan_state=state)
-    else:
-        await server.run(wire, wire, server.create_initialization_options())
 
 
 class Wire:
