@@ -2,12 +2,11 @@ PYTHON ?= python3
 # `make test EXTRAS=dev,repaint` also tests the diffusers adapter, which needs PyTorch.
 EXTRAS ?= dev
 TEST := .venv/test/bin
-DEMO := .venv/demo/bin
 
 .PHONY: demo test check bench
 
 demo: .venv/demo/ready
-	$(DEMO)/automovie demo
+	.venv/demo/bin/automovie demo
 
 test: check
 	$(TEST)/pytest -n 2 --dist loadfile
@@ -19,12 +18,20 @@ check: .venv/test/ready-$(EXTRAS)
 	$(TEST)/lint-imports
 	$(TEST)/automovie-mcp lint evidence studio
 
-.venv/demo/ready: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv/demo
-	$(DEMO)/python -m pip install --quiet -c constraints.txt -e .
+bench: .venv/bench/ready
+	.venv/bench/bin/python benchmarks/run.py
+
+define environment
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet -c constraints.txt -e "$(1)"
 	touch $@
+endef
+
+.venv/demo/ready: pyproject.toml constraints.txt
+	$(call environment,.)
 
 .venv/test/ready-$(EXTRAS): pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv/test
-	$(TEST)/python -m pip install --quiet -c constraints.txt -e ".[$(EXTRAS)]"
-	touch $@
+	$(call environment,.[$(EXTRAS)])
+
+.venv/bench/ready: pyproject.toml constraints.txt
+	$(call environment,.[bench])

@@ -1,0 +1,25 @@
+"""Runs every benchmark, one after another: `make bench`. Leave the machine idle meanwhile.
+
+It needs the `bench` extra, Mesa's EGL and llvmpipe, and Chromium on PATH.
+"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+BENCHMARKS = ["calls", "frames", "capture", "compile", "delivery", "studio", "calls_soak"]
+
+
+def main() -> int:
+    failed = []
+    for name in sys.argv[1:] or BENCHMARKS:
+        print(f"\n== {name} ==", flush=True)
+        if subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")]).returncode:
+            failed.append(name)
+    if failed:
+        print(f"\nFailed: {', '.join(failed)}")
+    return bool(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
