@@ -58,6 +58,16 @@ def test_a_clean_project_builds_and_asks_for_its_own_dependencies(shop):
     assert hatchling(folder, "-c", script).stdout.startswith("['left-pad'] shop-1-")
 
 
+def test_a_project_that_is_installed_as_editable_builds_in_isolation(shop):
+    """pip isolates with a `sitecustomize` that removes the outer environment's folders."""
+    folder = shop()
+    (folder / "site/sitecustomize.py").write_text(
+        f"import sys; sys.path[:] = [p for p in sys.path if p != {str(folder / 'src')!a}]"
+    )
+    built = hatchling(folder)
+    assert built.returncode == 0, built.stderr
+
+
 @pytest.mark.parametrize(
     ("fault", "said"),
     [

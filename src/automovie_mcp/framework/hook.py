@@ -10,6 +10,11 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 from hatchling.plugin import hookimpl
 
 _USAGE = 'targets = ["package.module:Name"], and optionally strict = true'
+# Not by PYTHONPATH: pip's isolation drops from it any folder that is also installed as editable.
+_LINT = (
+    "import sys; sys.path[:0] = {sources!a}\n"
+    "from automovie_mcp.framework.lint.__main__ import main; sys.exit(main(sys.argv[1:]))"
+)
 
 
 class LintHook(BuildHookInterface):  # type: ignore[type-arg]
@@ -30,11 +35,12 @@ class LintHook(BuildHookInterface):  # type: ignore[type-arg]
         root = Path(self.root)
         sources = [root / source for source in self.build_config.sources] + [root / "src", root]
         strict = ["--strict"] if self.config.get("strict") else []
+        script = _LINT.format(sources=list(map(str, sources)))
         # In a process of its own, so that the project's code can't disturb the build.
         linted = subprocess.run(
-            [sys.executable, "-B", "-P", "-m", "automovie_mcp.framework.lint", *strict, *targets],
+            [sys.executable, "-B", "-P", "-c", script, *strict, *targets],
             cwd=root,
-            env=os.environ | {"PYTHONPATH": _search_path(sources), "PYTHONIOENCODING": "utf-8"},
+            env=os.environ | {"PYTHONIOENCODING": "utf-8"},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -45,12 +51,6 @@ class LintHook(BuildHookInterface):  # type: ignore[type-arg]
             self.app.abort(f"{linted.stdout}automovie-mcp lint failed, so nothing was built.")
         elif linted.stdout:
             self.app.display_warning(linted.stdout.rstrip())
-
-
-def _search_path(sources: list[Path]) -> str:
-    """pip isolates a build through PYTHONPATH, so that is kept."""
-    inherited = filter(None, [os.environ.get("PYTHONPATH")])
-    return os.pathsep.join([*map(str, sources), *inherited])
 
 
 @hookimpl
