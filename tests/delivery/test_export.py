@@ -1,4 +1,3 @@
-import opentimelineio as otio
 from films import CUT, FRAMES, decoded, film
 from needs import need
 from playwright.sync_api import sync_playwright
@@ -8,6 +7,9 @@ HOSTILE = "<img src=x onerror=alert(1)> & </style></title><script>alert(2)</scri
 
 
 def test_the_real_library_reads_the_cut(tmp_path):
+    need(module="opentimelineio")
+    import opentimelineio as otio
+
     film(tmp_path)
     assert automovie("export", "--media", cwd=tmp_path).returncode == 0
     timeline = otio.adapters.read_from_file(str(tmp_path / "exports/film.otio"))
