@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from studio.rig import at, saved_nodes
 
 from automovie_mcp import Refusal
+from automovie_mcp.engine.sets import Placement, SetDocument
 from automovie_mcp.studio.controller import Studio
 from automovie_mcp.studio.history import History
 
@@ -76,20 +77,37 @@ def test_a_gesture_is_one_undo_step(studio):
     assert studio.nodes()["crate"] == [8, 0, 0]
 
 
+def test_an_edit_in_the_middle_of_a_drag_comes_before_it(studio):
+    start = studio.nodes()
+    studio.call("scene_move", id="crate", at=at(3, 0, 0), gesture="drag")
+    studio.call("scene_remove", id="spare")
+    studio.call("scene_move", id="crate", at=at(4, 0, 0), gesture="drag")
+    assert studio.call("scene_undo")["action"] == "undo move crate"
+    assert studio.nodes() == {"crate": start["crate"]}
+    assert not studio.call("scene_undo")["unsaved"]
+    assert studio.refusal("scene_undo").code == "nothing_to_undo"
+
+
+MOVES = st.tuples(st.sampled_from("abc"), st.integers(-2, 2), st.sampled_from([None, "g", "h"]))
+
+
 @settings(derandomize=True, max_examples=200, database=None, deadline=None)
-@given(st.lists(st.tuples(st.integers(-1, 3), st.sampled_from([None, "a", "b"]))))
+@given(st.lists(MOVES))
 def test_any_history_undoes_to_its_start_and_redoes_to_its_end(moves):
-    history = History(0)
-    for value, gesture in moves:
-        if value >= 0:
-            history.change("set", value, gesture)
-        elif history.done:
+    start = SetDocument(tuple(Placement(id, "crate") for id in "abc"))
+    history = History(start)
+    for id, x, gesture in moves:
+        if x >= 0:
+            history.change("move", {id: Placement(id, "crate", (x, 0, 0))}, gesture)
+        elif x == -1 and history.done:
             history.undo()
+        elif history.undone:
+            history.redo()
     end, steps = history.value, len(history.done)
     assert all(step.before != step.after for step in history.done)
     for _ in range(steps):
         assert history.value == history.undo().after
-    assert history.value == 0
+    assert history.value == start
     for _ in range(steps):
         history.redo()
     assert history.value == end
@@ -167,9 +185,27 @@ def test_saving_under_another_name_overwrites_nothing(studio, root):
     (root / "sets/other.json").write_text("{}")
     assert studio.refusal("project_save", path="sets/other.json").code == "file_exists"
     assert studio.refusal("project_save", path="../out.json").code == "path_outside_workspace"
+    for taken in ".automovie/set.json", "reviews/set.json":
+        assert studio.refusal("project_save", path=taken).code == "path_invalid"
     studio.call("project_save", path="sets/copy.json")
     assert studio.call("engine_status")["project"] == "sets/copy.json"
     assert saved_nodes(root, "copy") == saved_nodes(root)
+
+
+@pytest.mark.parametrize("reopened", [False, True])
+def test_a_set_whose_file_is_deleted_is_saved_whole(studio, root, reopened):
+    studio.call("scene_move", id="crate", at=at(5, 0, 0))
+    (root / "sets/depot.json").unlink()
+    if reopened:
+        studio.call("project_recover", id=studio.call("project_open", unsaved="keep")["kept"])
+    studio.call("project_save")
+    assert saved_nodes(root) == {"crate": [5, 0, 0], "spare": [-2, 0, -3]}
+
+
+def test_a_listing_can_be_narrowed_by_id_or_model(studio):
+    studio.call("prefab_place", prefab="post", id="Säule")
+    for match, ids in ("sÄu", ["Säule"]), ("crate", ["crate", "spare"]):
+        assert [node["id"] for node in studio.call("project_inspect", match=match)["nodes"]] == ids
 
 
 def test_a_mistake_in_a_set_file_is_named_by_its_line(studio, root):

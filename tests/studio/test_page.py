@@ -163,6 +163,34 @@ def test_a_person_dresses_the_set(page, agent, root):
     assert agent.call("project_inspect")["nodes"][1]["turn"] == 120
 
 
+def test_keys_act_on_what_was_just_clicked_however_slow_the_studio(page, agent):
+    page.locator('[data-id="spare"]').click()
+    expect(field(page, "Turn")).to_have_value("30")
+    held = []
+    page.route("**/pick", lambda route: held.append(route))
+    page.mouse.click(*pixel(page, 2, 1, 0))
+    for key in "d", "q", "q", "ArrowUp", "d", "Delete":
+        page.keyboard.press(key)
+    eventually(lambda: page.wait_for_timeout(20) or held)[0].continue_()
+    expect(page.locator("#activity li").first).to_contain_text("scene_remove")
+    nodes = [(n["id"], n["at"], n["turn"]) for n in agent.call("project_inspect")["nodes"]]
+    assert nodes[1:] == [("spare", at(-2, 0, -3), 30), ("crate-1", at(3, 0, -0.1), 30)]
+
+    page.keyboard.press("/")
+    expect(field(page, "Find in the outline")).to_be_focused()
+    page.keyboard.type("SPA\n")
+    expect(page.locator("#node-count")).to_have_text("1 of 3")
+    expect(page.locator("#inspector h2")).to_contain_text("spare")
+
+
+def test_the_token_leaves_the_address_and_a_reload_still_works(page, live, agent):
+    assert page.url == f"{live.origin}/"
+    agent.call("scene_remove", id="spare")
+    page.reload()
+    expect(page.locator("#node-count")).to_have_text("1")
+    expect(page.locator("#veil")).to_be_hidden()
+
+
 def test_a_drag_on_what_fills_the_view_orbits_and_moves_nothing(page, agent):
     agent.call("prefab_place", prefab="crate", id="floor", at=at(0, -39.9, 0), scale=40)
     picture(page, 1)

@@ -68,7 +68,11 @@ def test_the_page_and_the_agent_each_need_their_own_token(root):
         assert not session.exists()
         status, headers = send(live, f"/?token={live.token}")
         assert (status, headers["referrer-policy"]) == (200, "no-referrer")
-        assert send(live, "/")[0] == send(live, "/?token=wrong")[0] == 401
+        cookie = headers["set-cookie"].partition(";")[0]
+        assert live.token not in cookie
+        for path in "/", "/page/main.js":
+            assert send(live, path)[0] == send(live, f"{path}?token=wrong")[0] == 401
+            assert send(live, path, Cookie=cookie)[0] == 200
         assert send(live, f"/?token={live.token}", Host="studio.example")[0] == 421
         assert send(live, "/mcp", {}, live.token)[0] == 401
 
@@ -76,6 +80,7 @@ def test_the_page_and_the_agent_each_need_their_own_token(root):
         agents = json.loads(session.read_text())["token"]
         for path in "/events", "/call", "/automation", "/frame", "/pick", "/thumbnail":
             assert send(live, path, {})[0] == send(live, path, {}, agents)[0] == 401
+            assert send(live, path, {}, Cookie=cookie)[0] == 401
             assert send(live, path, {}, live.token, Origin="http://studio.example")[0] == 403
         assert send(live, "/call", {"name": "nothing", "arguments": {}}, live.token)[0] == 400
         assert send(live, "/frame", {"width": 10**6}, live.token)[0] == 400

@@ -1,7 +1,10 @@
 import pytest
 from needs import need
 from PIL import Image
-from studio.rig import at
+from studio.rig import FILES, at
+
+from automovie_mcp.production.compiler.run import compile_production
+from automovie_mcp.production.project import Project
 
 
 def test_a_capture_makes_its_folders_and_may_replace_a_png(studio, root):
@@ -57,6 +60,22 @@ def test_simulating_measures_unsaved_edits_and_stores_nothing(studio, root):
     assert stored() == before
 
 
+def test_what_was_just_saved_simulates_without_a_compile(studio, open_studio):
+    studio.call("scene_move", id="crate", at=at(6, 0, 0))
+    studio.call("project_save")
+    saved = studio.job("shot_simulate", shot="arrival", nodes=["crate"])["result"]
+    assert saved["positions"] == [{"id": "crate", "at": [at(6, 0, 0)]}]
+    with open_studio() as later:
+        assert later.refusal("shot_simulate", shot="arrival").code == "compile-stale"
+
+
+def test_it_simulates_the_open_document_when_the_file_has_moved_on(studio, root):
+    (root / "sets/depot.json").write_text(FILES["sets/depot.json"].replace("[2, 0,", "[7, 0,"))
+    compile_production(Project.find(root))
+    result = studio.job("shot_simulate", shot="arrival", nodes=["crate"])["result"]
+    assert result["positions"] == [{"id": "crate", "at": [at(2, 0, 0)]}]
+
+
 def test_a_shot_that_no_longer_builds_fails_its_job(studio, root):
     studio.call("scene_remove", id="spare")
     studio.call("prefab_place", prefab="post", id="ball", at=at(0, 0, 0))
@@ -66,13 +85,14 @@ def test_a_shot_that_no_longer_builds_fails_its_job(studio, root):
     assert studio.refusal("viewport_image", job_id=job["job_id"]).code == "job_has_no_image"
 
 
-def test_headless_it_starts_no_process_but_to_rebuild_for_unsaved_edits(studio, root, monkeypatch):
+def test_headless_it_starts_no_process_but_to_rebuild_for_its_own_edits(studio, root, monkeypatch):
     monkeypatch.setattr("subprocess.Popen", None)
     studio.call("prefab_place", prefab="post")
     studio.call("viewport_view_set", shot="arrival")
     assert "post-1" in studio.look()["visible"]
     assert studio.job("shot_simulate", shot="elsewhere")["result"]["rebuilt"] is False
     studio.call("project_save")
+    (root / "models/things.py").write_text(FILES["models/things.py"] + "WIDTH = 1\n")
     assert studio.refusal("shot_simulate", shot="arrival").code == "compile-stale"
     for tool in "shot_simulate", "shot_export":
         assert "runs the production's code" in studio.tools[tool]["description"]

@@ -57,6 +57,28 @@ def test_framing_leaves_out_terrain_and_survives_a_node_at_the_edge_of_the_world
     assert studio.call("viewport_frame_scene")["applied"]
 
 
+def test_focus_finds_a_side_that_shows_the_node(studio):
+    studio.call("viewport_view_set", at=at(2, 1, 20), look_at=at(2, 1, 0))
+    studio.call("prefab_place", prefab="crate", id="screen", at=at(2, 0, 2.1), scale=3)
+    studio.call("viewport_focus", id="crate")
+    assert "crate" in studio.look()["visible"]
+
+
+def test_focus_on_nothing_or_on_terrain_frames_the_scene(studio):
+    studio.call("prefab_place", prefab="crate", id="land", at=at(0, -1000, 0), scale=1000)
+    framed = pytest.approx(studio.call("viewport_frame_scene")["at"], abs=0.01)
+    for arguments in {}, {"id": "land"}:
+        studio.call("viewport_focus", id="crate")
+        studio.call("viewport_view_set", yaw=26.565, pitch=22.29)
+        assert studio.call("viewport_focus", **arguments)["at"] == framed
+
+
+def test_a_capture_says_when_a_model_has_changed_since_the_compile(studio, root):
+    models = root / "models/things.py"
+    models.write_text(models.read_text().replace("#a67c52", "#000000"))
+    assert Project.find(root).command("compile") in studio.look()["note"]
+
+
 def test_a_view_change_is_reported_as_applied(studio):
     focused = studio.call("viewport_focus", id="crate")
     assert focused["look_at"] == at(2, 0.5, 0)
@@ -99,9 +121,26 @@ def test_status_tells_the_selection_and_the_frame(studio):
     ("seconds", "expected"), [(1, ("arrival", 18)), (2, ("elsewhere", 6)), (3, ("arrival", 6))]
 )
 def test_play_runs_through_the_shots_and_round_again(studio, monkeypatch, seconds, expected):
-    shots = studio.toolbox.controller.library.edition.shots
+    edition = studio.toolbox.controller.library.edition
     monkeypatch.setattr("time.monotonic", lambda: 100 + seconds)
-    assert Playhead(Moment("arrival", 6), since=100).now(shots) == Moment(*expected)
+    assert Playhead(Moment("arrival", 6), since=100).now(edition) == Moment(*expected)
+
+
+def test_play_follows_the_cut(studio, root, monkeypatch):
+    config = root / "automovie.toml"
+    cues = '{shot = "arrival", start = 1.5}, "elsewhere", {shot = "arrival", start = 0.5, end = 1}'
+    config.write_text(config.read_text().replace('"arrival", "elsewhere"', cues))
+    compile_production(Project.find(root))
+    edition = studio.toolbox.controller.library.edition
+    monkeypatch.setattr("time.monotonic", lambda: 100)
+    played = [Playhead(Moment("arrival", 0), 100 - half / 2).now(edition) for half in range(5)]
+    assert [(moment.shot, moment.index) for moment in played] == [
+        ("arrival", 18),
+        ("elsewhere", 0),
+        ("elsewhere", 6),
+        ("arrival", 6),
+        ("arrival", 18),
+    ]
 
 
 def test_a_node_whose_model_is_gone_is_named_and_can_be_removed(root, open_studio):

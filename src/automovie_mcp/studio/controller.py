@@ -70,18 +70,22 @@ class Studio:
         return self.viewport.status()
 
     @tool(read_only=True)
-    def project_inspect(self) -> wire.Contents:
-        """List the set's nodes and camera marks, unsaved edits included."""
-        return self.editor.inspect()
+    def project_inspect(self, match: str = "") -> wire.Contents:
+        """List the set's nodes and camera marks, unsaved edits included.
+
+        Args:
+            match: List only the nodes whose id or model holds this text.
+        """
+        return self.editor.inspect(match)
 
     @tool(edits=True)
     def project_open(
-        self, path: str, unsaved: WhenUnsaved = "refuse", create: bool = False
+        self, path: str | None = None, unsaved: WhenUnsaved = "refuse", create: bool = False
     ) -> wire.Opened:
         """Open another set, or read this one again from disk.
 
         Args:
-            path: The set's file, such as sets/yard.json.
+            path: The set's file, such as sets/yard.json. If left out, the open one.
             unsaved: If the open set has unsaved edits: refuse, keep them for project_recover, or
                 discard them.
             create: Start an empty set if there is no such file. It is written when it is saved.
@@ -148,7 +152,7 @@ class Studio:
             at: Where its base stands.
             turn: Degrees about y: 0 faces +z, and 90 faces +x.
             scale: Times the model's own size.
-            gesture: Any text. Moves in a row that give the same text undo as one step.
+            gesture: Any text. Moves that give the same text undo as one step.
         """
         return self.editor.move(id, at, turn, scale, gesture)
 
@@ -202,10 +206,10 @@ class Studio:
 
     @tool(destructive=False, idempotent=True)
     def viewport_focus(self, id: str | None = None) -> wire.View:
-        """Frame one node, or look through a camera mark.
+        """Frame one node from a side where it shows, or look through a camera mark.
 
         Args:
-            id: A node, or mark:NAME. If left out, the selection.
+            id: A node, or mark:NAME. If left out, the selection, or else everything.
         """
         return self.viewport.focus(id)
 
@@ -303,8 +307,8 @@ class Studio:
     ) -> wire.Started:
         """Start a job that gives a shot's positions, claim outcomes and findings, without pixels.
 
-        If unsaved edits touch the shot, it is rebuilt for them, which runs the production's code
-        in a separate process. Nothing is stored.
+        If unsaved edits touch the shot, or ones saved here since the last compile, it is rebuilt
+        for them, which runs the production's code in a separate process. Nothing is stored.
 
         Args:
             shot: The shot. If left out, the one last shown, or else the first.
@@ -323,8 +327,8 @@ class Studio:
     ) -> wire.Started:
         """Start a job that writes one shot, through its own camera, as an MP4.
 
-        If unsaved edits touch the shot, it is rebuilt for them, which runs the production's code
-        in a separate process.
+        If unsaved edits touch the shot, or ones saved here since the last compile, it is rebuilt
+        for them, which runs the production's code in a separate process.
 
         Args:
             shot: The shot. If left out, the one last shown, or else the first.
@@ -336,7 +340,7 @@ class Studio:
 
     @tool(destructive=False)
     def runtime_play(self, shot: str | None = None) -> wire.Playback:
-        """Play the shots, one after another, on the person's page. Live only.
+        """Play the shots, trimmed as in the cut, on the person's page. Live only.
 
         Args:
             shot: Start from the top of this one. If left out, from the playhead.

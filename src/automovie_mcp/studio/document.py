@@ -42,9 +42,10 @@ class Document:
         except OSError:
             return True
 
-    def save(self, file: Path, path: str) -> None:
-        """Write to its own file, or to a new one that then becomes its own."""
-        if file == self.file and self.changed_on_disk():
+    def save(self, file: Path, path: str) -> bool:
+        """Write to its own file, or to a new one that then becomes its own. False if no need."""
+        there = file.exists()
+        if there and file == self.file and self.changed_on_disk():
             raise refuse(
                 "set_changed_on_disk",
                 f"{path} has changed on disk since it was opened, so nothing was written. To "
@@ -52,15 +53,17 @@ class Document:
                 "save under another path.",
                 NextCall("project_open", {"path": path, "unsaved": "keep"}),
             )
-        if file != self.file and file.exists():
+        if there and file != self.file:
             raise refuse("file_exists", f"{path} exists already. Save under another path.")
-        if file != self.file or self.unsaved or not self.exists:
-            data = dump_set(self.content).encode()
-            with file_access("write", path):
-                write_atomic(file, data)
-            self.file, self.path, self.saved = file, path, self.content
-            self._stamp = sha256(data).hexdigest()
-            self.versions[self._stamp] = self.saved
+        if there and not self.unsaved:
+            return False
+        data = dump_set(self.content).encode()
+        with file_access("write", path):
+            write_atomic(file, data)
+        self.file, self.path, self.saved = file, path, self.content
+        self._stamp = sha256(data).hexdigest()
+        self.versions[self._stamp] = self.saved
+        return True
 
 
 def _stamp(file: Path) -> str | None:

@@ -29,10 +29,16 @@ class Editor:
         self.recovery = Recovery(self.private, paths.workspace.root)
         self.document = Document(*paths.set_file(paths.first_set))
         self.revision = 0
+        self.written: set[str] = set()
+        """The sets that this studio has saved edits to, as the compiler names them."""
 
-    def inspect(self) -> wire.Contents:
-        document = self.document
-        nodes = [wire.Node.of(node) for node in document.content.nodes]
+    def inspect(self, match: str = "") -> wire.Contents:
+        document, text = self.document, match.casefold()
+        nodes = [
+            wire.Node.of(node)
+            for node in document.content.nodes
+            if text in node.id.casefold() or text in node.model.casefold()
+        ]
         marks = [wire.CameraMark.of(mark) for mark in document.content.marks]
         return wire.Contents(document.path, document.unsaved, nodes, marks, self._paths.sets())
 
@@ -40,8 +46,9 @@ class Editor:
         offers = self.recovery.offers().items()
         return [wire.Offer(id, left.path, left.time, len(left.changes)) for id, left in offers]
 
-    def open(self, path: str, unsaved: WhenUnsaved, create: bool) -> wire.Opened:
-        opening, closing = Document(*self._paths.set_file(path)), self.document
+    def open(self, path: str | None, unsaved: WhenUnsaved, create: bool) -> wire.Opened:
+        closing = self.document
+        opening = Document(*self._paths.set_file(closing.path if path is None else path))
         if not (opening.exists or create or opening.file == closing.file):
             sets = listing(self._paths.sets()) or "none"
             message = f"There is no {opening.path}. Sets: {sets}. Pass create=true to start one."
@@ -65,7 +72,8 @@ class Editor:
         file, name = self._paths.set_file(self.document.path if path is None else path)
         # Held from the check to the write, so that of two studios saving at once one is refused.
         with file_access("write", name), self.private.lock("save", timeout=10):
-            self.document.save(file, name)
+            if self.document.save(file, name):
+                self.written.add(self._paths.in_production(file))
         self.recovery.follow(self.document)
         return wire.Saved(name)
 
@@ -78,7 +86,9 @@ class Editor:
                     f"Those edits are to {left.path}. Open that set first.",
                     NextCall("project_open", {"path": left.path, "create": True}),
                 )
-            self._edit("recover unsaved edits", left.changes)
+            # With the file gone there is nothing to lay the changes over, so all of it comes back.
+            edits = left.changes if self.document.exists else changes.entries(left.edited)
+            self._edit("recover unsaved edits", edits)
         with file_access("replace", "the recovery file"):
             self.recovery.write()
             self.recovery.forget(id)
@@ -174,8 +184,7 @@ class Editor:
 
     def _edit(self, label: str, edits: Changes, gesture: str | None = None) -> None:
         with engine_rules():
-            content = changes.applied(self.document.content, edits)
-        self.document.history.change(label, content, gesture)
+            self.document.history.change(label, edits, gesture)
         self._advance()
 
     def _advance(self) -> None:

@@ -1,10 +1,13 @@
 """The compiled production as the studio sees it: always the last good output, read as data."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from automovie_mcp.framework.diagnostics import Diagnostic
 from automovie_mcp.framework.errors import Refusal, unknown
+from automovie_mcp.production import timeline
 from automovie_mcp.production.config import Config
 from automovie_mcp.production.entries import Asset, Shot
 from automovie_mcp.production.project import Project
@@ -26,6 +29,8 @@ class Edition:
     failed: frozenset[str] = frozenset()
     """The shots that did not build this time."""
     findings: tuple[Diagnostic, ...] = ()
+    reel: tuple[tuple[str, range], ...] = ()
+    """What plays: the frames that the cut uses of each shot, then the other shots whole."""
     models: dict[str, "CompiledModel"] = field(default_factory=dict)
     """By digest, as they are first drawn."""
 
@@ -55,7 +60,7 @@ class Library:
                 summary = self.store.summary(fresh=False)
                 shots = {name: self._last_good(name) for name in summary.shots}
                 failed = frozenset(name for name in shots if not self.store.entry(name).built)
-                self._edition = Edition(token, shots, failed, summary.findings)
+                self._edition = Edition(token, shots, failed, summary.findings, self._reel(shots))
             except Refusal:
                 self._edition = Edition(None, {})
         return self._edition
@@ -77,6 +82,15 @@ class Library:
             models[asset.digest] = self.store.model(asset)
         return models[asset.digest]
 
+    def outdated(self, models: Iterable[str]) -> str | None:
+        """Why these models, as compiled, are not what their source now says."""
+        try:
+            for name in sorted(self.assets.keys() & models):
+                self.store.asset(name)
+        except Refusal as refusal:
+            return f"This shows models as they last built. {refusal.message}"
+        return None
+
     def prefabs(self) -> wire.Prefabs:
         found = []
         for name, asset in sorted(self.assets.items()):
@@ -85,6 +99,17 @@ class Library:
             size = wire.Point(*(round(side, 2) for side in (high - low).tolist()))
             found.append(wire.Prefab(name, size, asset.rigged))
         return wire.Prefabs(found)
+
+    def _reel(self, shots: dict[str, Shot | None]) -> tuple[tuple[str, range], ...]:
+        lengths = {name: shot.frames for name, shot in shots.items() if shot}
+        clips: tuple[timeline.Clip, ...] = ()
+        with suppress(Refusal):
+            clips = timeline.resolve(self.config.sequences, self.config.fps, lengths)[0].clips
+        cut = {clip.shot for clip in clips}
+        return (
+            *((clip.shot, range(clip.first, clip.last + 1)) for clip in clips),
+            *((name, range(frames)) for name, frames in lengths.items() if name not in cut),
+        )
 
     def _last_good(self, name: str) -> Shot | None:
         try:

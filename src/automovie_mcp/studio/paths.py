@@ -14,6 +14,8 @@ PathText = str | os.PathLike[str]
 SETS = "sets"
 ORIGINALS = ("assets", "renditions")
 """Folders whose pictures can't be made again."""
+RECORDS = ("reviews", "renditions")
+"""Folders whose JSON files the production reads as something else."""
 
 
 @dataclass(frozen=True)
@@ -62,8 +64,10 @@ class Paths:
         """Where a set is, and the name that results give it."""
         file, name = self._file(path, ".json")
         if file.is_relative_to(self.production.root):
-            return file, name
-        message = f"{name} is not in the production; sets belong in {self.sets_folder}/."
+            top = file.relative_to(self.production.root).parts[0]
+            if not (top.startswith(".") or top in RECORDS):
+                return file, name
+        message = f"{name} is no place for a set; sets belong in {self.sets_folder}/."
         raise refuse("path_invalid", message)
 
     def in_production(self, file: Path) -> str:

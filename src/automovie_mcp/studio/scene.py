@@ -69,6 +69,20 @@ class Scene:
             return like
         return Camera(affine.vec3(eye), affine.vec3(centre), HOME.fov)
 
+    def close_up(self, aspect: float, name: str) -> Camera:
+        """Frames a node from this side, or else from the nearest where little stands in the way."""
+        yaw, pitch = self.camera.yaw, max(self.camera.pitch, 0)
+        sides = [(yaw + turn, pitch) for turn in (0, 60, -60, 120, -120, 180)] + [(yaw, 70)]
+        tried = []
+        for side in sides:
+            camera = self.framed(aspect, self.camera.orbited(None, *side), [name], room=1.4)
+            view = View.looking(camera.at, camera.look_at, camera.fov)
+            share = render.visibility(replace(self.snapshot, view=view), aspect, [name]).share
+            if share >= 0.5:
+                return camera
+            tried.append((share, camera))
+        return max(tried, key=lambda each: each[0])[1]
+
     def dressing(self, share: float = 1) -> list[str]:
         """The nodes worth framing: not the terrain, and only the `share` nearest to the middle."""
         if not (names := self.staged):

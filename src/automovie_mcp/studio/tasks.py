@@ -50,15 +50,10 @@ class Tasks:
     def capture(self, path: str | None, width: int | None) -> wire.Started:
         path = self._paths.scratch("viewport.png") if path is None else path
         self._paths.output(path, PNG)
-        scene, pass_, revision = (
-            self._viewport.scene(),
-            self._viewport.look.pass_,
-            self._editor.revision,
-        )
-        size, backdrop = (
-            _sized(self._viewport.raster, width),
-            set(scene.take.by_id) - set(scene.staged),
-        )
+        scene, pass_ = self._viewport.scene(), self._viewport.look.pass_
+        size, revision = _sized(self._viewport.raster, width), self._editor.revision
+        outdated = self._library.outdated({node.model.id for node in scene.take.nodes})
+        note = " ".join(filter(None, [scene.note, outdated])) or None
         images: list[Image] = []
 
         def work(context: Context) -> wire.Capture:
@@ -69,8 +64,9 @@ class Tasks:
             file, name = self._paths.output(path, PNG)
             with file_access("write", name):
                 write_atomic(file, png, durable=False)
-            visible = [node for node in picture.nodes if node not in backdrop][:LISTED_NODES]
-            return wire.Capture(name, *size, picture.digest, revision, visible, scene.note)
+            staged = set(scene.staged)
+            visible = [node for node in picture.nodes if node in staged][:LISTED_NODES]
+            return wire.Capture(name, *size, picture.digest, revision, visible, note)
 
         job = self.jobs.start("viewport_capture", work)
         kept = {other.id for other in self.jobs.all()}
@@ -107,7 +103,7 @@ class Tasks:
             for time in times:
                 frame_at(last, time)
         job = self.jobs.start(
-            "shot_simulate", lambda _: _simulation(name, build(), times or [0], nodes)
+            "shot_simulate", lambda context: _simulation(name, build(context), times or [0], nodes)
         )
         return wire.Started(job.id, "running", [_inspection(job)])
 
@@ -130,7 +126,7 @@ class Tasks:
             context.progress(take.frames, take.frames)
 
         def work(context: Context) -> wire.Clip:
-            built = build()
+            built = build(context)
             file, shown = self._paths.output(path, MP4)
             with file_access("write", shown):
                 write_video(file, frames(built.take, context), built.take.fps)
@@ -139,23 +135,26 @@ class Tasks:
         job = self.jobs.start("shot_export", work)
         return wire.Started(job.id, "running", [_inspection(job)])
 
-    def _builder(self, name: str) -> Callable[[], Build]:
+    def _builder(self, name: str) -> Callable[[Context], Build]:
         """How to get a shot as the document has it. Only a rebuild runs the production's code."""
         document, store = self._editor.document, self._library.store
-        path, last = self._paths.in_production(document.file), self._library.edition.shots[name]
-        edited = document.unsaved and (
-            last is None or path in last.sets or name in self._library.edition.failed
+        path, changed = self._paths.in_production(document.file), set(store.changed(name))
+        edited = path in store.entry(name).inputs and (
+            document.unsaved or document.changed_on_disk()
         )
-        # The live studio is about to recompile a stale shot anyway; the headless one never does.
-        if not edited and not (self._viewport.live and store.changed(name)):
+        # The live studio is about to recompile a stale shot anyway. The headless one never does,
+        # so it runs nothing for a change that it did not make itself.
+        behind = changed and (self._viewport.live or changed <= self._editor.written)
+        if not (edited or behind):
             shot = store.shot(name)
-            return lambda: Build(store.take(shot), [*shot.outcomes], [*shot.findings], False)
-        sets = {path: dump_set(document.content)} if document.unsaved else {}
+            return lambda _: Build(store.take(shot), [*shot.outcomes], [*shot.findings], False)
+        sets = {path: dump_set(document.content)} if edited else {}
 
-        def build() -> Build:
+        def build(context: Context) -> Build:
             from automovie_mcp.production.compiler.trial import rebuild
 
             trial = rebuild(self._library.project, name, sets=sets)
+            context.raise_if_cancelled()
             if trial.take is None:
                 causes = "\n".join(map(str, trial.findings[:5]))
                 raise refuse("compile-failed", f"{name} does not build with this set:\n{causes}")

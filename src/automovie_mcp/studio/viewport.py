@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from automovie_mcp.studio.scene import Scene
     from automovie_mcp.studio.scenery import Scenery
 
+TERRAIN = 500
+"""Metres across. From far enough away to hold more than this, all that shows is haze."""
+
 
 @dataclass(frozen=True)
 class Aim:
@@ -140,14 +143,16 @@ class Viewport:
     def focus(self, id: str | None) -> wire.View:
         name = self.selection if id is None else self._name(id)
         if name is None:
-            raise refuse("nothing_selected", "Nothing is selected. Give the id to focus on.")
+            return self.frame_scene()
         entry = changes.entries(self._editor.document.content).get(name)
         if isinstance(entry, Mark):
             return self._fly(Camera(entry.at, entry.look_at, entry.fov))
         scene = self.scene()
         if name not in scene.snapshot.ids:
             raise refuse("node_not_drawn", f"{name} is not in the viewport. {scene.note}")
-        return self._fly(scene.framed(self._aspect, scene.camera, [name], room=1.4))
+        if min(scene.footprint(name)) > TERRAIN:
+            return self.frame_scene()
+        return self._fly(scene.close_up(self._aspect, name))
 
     def frame_scene(self) -> wire.View:
         scene = self.scene()
@@ -233,7 +238,7 @@ class Viewport:
 
     def _parked(self) -> Moment | None:
         playhead = self.look.playhead
-        return playhead.now(self._library.edition.shots) if playhead else None
+        return playhead.now(self._library.edition) if playhead else None
 
     def _seek(self, shot: str | None, seconds: float | None) -> Moment:
         name, parked = self.shot_or_current(shot), self._parked()

@@ -25,7 +25,7 @@ class Feed:
         self._studio = studio
         self._host = host
         self._extra = extra
-        self._activity = Activity()
+        self.activity = Activity()
         self._pages: dict[asyncio.Event, asyncio.AbstractEventLoop] = {}
         self._disk: Topics = {}
         self._disk_time = -POLL
@@ -45,10 +45,12 @@ class Feed:
         try:
             while True:
                 woken.clear()
-                state = await self._host.run_sync(self._gather) | commands
+                # Read first: the state is then no older than the calls that it counts.
+                heard = {"serial": self.activity.serial}
+                state = await self._host.run_sync(self._gather) | commands | heard
                 news = {k: v for k, v in state.items() if k not in sent or sent[k] != v}
-                if lines := self._activity.since(serial):
-                    news["activity"], serial = lines, self._activity.serial
+                if lines := self.activity.since(serial):
+                    news["activity"], serial = lines, self.activity.serial
                 sent = state
                 if news:
                     yield to_json(news) + b"\n"
@@ -60,7 +62,7 @@ class Feed:
                 self._studio.viewport.size = None
 
     def _observe(self, event: CallEvent) -> None:
-        self._activity.note(event)
+        self.activity.note(event)
         if event.tool.startswith("project_"):
             self._disk_time = -POLL
         self._wake()

@@ -26,24 +26,12 @@ from automovie_mcp.studio.live.activity import PAGE
 from automovie_mcp.studio.live.automation import Automation
 from automovie_mcp.studio.live.builder import Builder
 from automovie_mcp.studio.live.feed import Feed
+from automovie_mcp.studio.live.page import HEADERS, Page
 from automovie_mcp.studio.live.pictures import FrameOrder, PickOrder, Pictures, ThumbnailOrder
 from automovie_mcp.studio.live.topics import Topics
 
 Order = TypeVar("Order", bound=BaseModel)
 
-FILES = Path(__file__).parents[1] / "page"
-TYPES = {
-    ".html": "text/html",
-    ".css": "text/css",
-    ".js": "text/javascript",
-    ".svg": "image/svg+xml",
-}
-HEADERS = {
-    "Cache-Control": "no-store",
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
-    "Referrer-Policy": "no-referrer",
-    "X-Content-Type-Options": "nosniff",
-}
 REQUEST_BYTES = 2**20
 
 
@@ -104,7 +92,6 @@ class LiveStudio:
     def _routes(self) -> list[BaseRoute]:
         pictures = Pictures(self.studio, self._host)
         bearer = [Middleware(TokenGuard, lambda: self._token)]
-        linked = [Middleware(TokenGuard, lambda: self._token, query=True)]
         posts = {
             "/events": self._events,
             "/call": _endpoint(Call, self._call),
@@ -113,11 +100,8 @@ class LiveStudio:
             "/pick": _endpoint(PickOrder, pictures.pick),
             "/thumbnail": _endpoint(ThumbnailOrder, pictures.thumbnail),
         }
-        # Scripts and styles are the package's own, and tell nothing of the production.
-        assets = [file for file in FILES.iterdir() if file.suffix in TYPES.keys() - {".html"}]
         return [
-            Route("/", _file(FILES / "index.html"), middleware=linked),
-            *(Route(f"/page/{file.name}", _file(file)) for file in assets),
+            *Page(self._token).routes(),
             *(Route(path, end, methods=["POST"], middleware=bearer) for path, end in posts.items()),
         ]
 
@@ -134,19 +118,13 @@ class LiveStudio:
 
     async def _call(self, call: Call) -> Response:
         outcome = await self._host.call(call.name, call.arguments, client=PAGE)
-        return Response(outcome.text, media_type="application/json")
+        headers = {"X-Serial": str(self._feed.activity.serial)}
+        return Response(outcome.text, headers=headers, media_type="application/json")
 
     async def _switch(self, switch: Switch) -> dict[str, Any]:
         await self._host.run_sync(lambda: self.automation.turn(on=switch.on))
         self._feed.refresh()
         return {"on": self.automation.on}
-
-
-def _file(file: Path) -> Callable[[Request], Awaitable[Response]]:
-    async def serve(_: Request) -> Response:
-        return Response(file.read_bytes(), headers=HEADERS, media_type=TYPES[file.suffix])
-
-    return serve
 
 
 def _endpoint(

@@ -30,6 +30,7 @@ def of_memory(studio: Studio) -> Topics:
             "picture": picture(studio),
             "selection": selection,
             "shot": moment.shot if moment else None,
+            "index": moment.index if moment and not viewport.playing else None,
             "through_shot": viewport.through_shot,
             "playing": viewport.playing,
             "pass": viewport.look.pass_,
@@ -41,7 +42,6 @@ def of_memory(studio: Studio) -> Topics:
         },
         "set": {
             "path": document.path,
-            "exists": document.exists,
             "unsaved": document.unsaved,
             "undo": history.done[-1].label if history.done else None,
             "redo": history.undone[-1].label if history.undone else None,
@@ -56,6 +56,9 @@ def of_disk(studio: Studio, ledger: Ledger) -> Topics:
     library = studio.library
     config, edition = library.config, library.edition
     in_cut = {cue.shot for sequence in config.sequences for cue in sequence.cues}
+    used: dict[str, list[tuple[int, int]]] = {}
+    for name, frames in edition.reel:
+        used.setdefault(name, []).append((frames.start, frames.stop))
     shots = []
     for name, shot in edition.shots.items():
         failed = name in edition.failed
@@ -67,6 +70,7 @@ def of_disk(studio: Studio, ledger: Ledger) -> Topics:
                 "frames": shot.frames if shot else 0,
                 "built": not failed,
                 "in_cut": name in in_cut,
+                "used": used.get(name, []),
                 "severity": min(severities, default=None),
             }
         )
@@ -81,6 +85,7 @@ def of_disk(studio: Studio, ledger: Ledger) -> Topics:
         "files": {
             "folder": studio.paths.sets_folder,
             "sets": studio.paths.sets(),
+            "on_disk": studio.editor.document.file.exists(),
             "changed_on_disk": studio.editor.document.changed_on_disk(),
             "recoveries": studio.editor.offers(),
         },

@@ -2,8 +2,14 @@
 
 import { toast } from "./dom.js";
 
-const token = new URLSearchParams(location.search).get("token");
+// The token leaves the address bar, where a shared screen would show it. Storage is per port.
+const token = new URLSearchParams(location.search).get("token") ?? localStorage.getItem("token");
+localStorage.setItem("token", token);
+history.replaceState(null, "", "/");
+
+const RETRY_MS = 2000;
 const watchers = [];
+let answered = 0;
 
 /** The latest value of each topic; `live/topics.py` says what they hold. */
 export const state = {};
@@ -28,6 +34,7 @@ export async function request(path, body) {
     body: JSON.stringify(body ?? {}),
   });
   if (!response.ok) throw new Error(`The studio answered ${response.status}.`);
+  answered = Math.max(answered, Number(response.headers.get("X-Serial")));
   return response;
 }
 
@@ -46,6 +53,26 @@ let queue = Promise.resolve();
 export function attempt(name, args = {}) {
   queue = queue.then(() => post("/call", { name, arguments: args }));
   return queue;
+}
+
+let turn = Promise.resolve();
+let heard = () => {};
+watch(["serial", "online"], () => heard());
+
+/**
+ * Run `action` after earlier ones, once `state` shows all that their commands did. So a key that
+ * comes hard on a click acts on what was clicked, and not on what was selected before.
+ */
+export function inTurn(action) {
+  turn = turn
+    .then(async () => {
+      await queue;
+      const due = answered;
+      while (state.online && state.serial < due) await new Promise((go) => (heard = go));
+      await action();
+    })
+    .catch(reportError);
+  return turn;
 }
 
 export function complain(error) {
@@ -73,6 +100,7 @@ async function listen() {
   }
 }
 
+/** A dropped line is tried again, since a laptop that sleeps or a tunnel that breaks drops it. */
 export async function connect() {
   try {
     await listen();
@@ -81,4 +109,5 @@ export async function connect() {
   } finally {
     publish({ online: false });
   }
+  setTimeout(connect, RETRY_MS);
 }

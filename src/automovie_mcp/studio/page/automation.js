@@ -83,6 +83,7 @@ let newest = null;
 watch(["activity"], ({ activity }) => {
   const list = $("activity");
   for (const entry of activity.toReversed()) {
+    if (entry.id < newest) continue; // Sent again after a reconnection.
     if (newest === null || newest === entry.id) list.firstChild?.remove();
     list.prepend(line(entry));
     newest = entry.id;

@@ -24,34 +24,21 @@ export function remove() {
 export function duplicate() {
   const { node } = state.selected;
   if (node)
-    place(node.model, add(node.at, axes(state.frame.camera).right), {
+    return place(node.model, add(node.at, axes(state.frame.camera).right), {
       turn: node.turn,
       scale: node.scale,
     });
 }
 
-export function focus() {
-  call(state.view.selection === null ? "viewport_frame_scene" : "viewport_focus");
-}
+export const focus = () => call("viewport_focus");
 
-// Keys repeat faster than the studio reports back, so a run of them builds on its own last value.
-let run = null;
+let gesture;
 
+/** A key that is held down undoes as one step. */
 function adjust(change, repeated) {
   const { node } = state.selected;
-  if (!node) return;
-  const continues = run?.node.id === node.id && (run.waiting || run.revision > state.view.revision);
-  const base = continues ? run.node : node;
-  const changed = change(base);
-  const mine = {
-    node: { ...base, ...changed },
-    gesture: (repeated && run?.gesture) || crypto.randomUUID(),
-    waiting: true,
-  };
-  run = mine;
-  call("scene_move", { id: node.id, gesture: mine.gesture, ...changed }).then((moved) =>
-    Object.assign(mine, { waiting: false, revision: moved?.revision }),
-  );
+  if (!repeated) gesture = crypto.randomUUID();
+  if (node) call("scene_move", { id: node.id, gesture, ...change(node) });
 }
 
 export const turn = (angle, repeated) =>

@@ -1,6 +1,6 @@
 // Keyboard shortcuts, and the sheet that lists them.
 
-import { call, state } from "./api.js";
+import { call, inTurn, state } from "./api.js";
 import { $, showReference } from "./dom.js";
 import { duplicate, focus, markView, nudge, remove, turn } from "./edits.js";
 import { cancelDrag } from "./pointer.js";
@@ -11,6 +11,7 @@ const SHEET = [
   ["Drag an object", "Move it. Alt lifts it, Ctrl snaps, Esc cancels"],
   ["Drag its ring, or Q E", "Turn it"],
   ["Arrows", "Nudge it 10 cm, or 1 m with Shift"],
+  ["/", "Find in the outline"],
   ["D, Delete", "Duplicate, remove"],
   ["Drag the ground, right-drag", "Orbit"],
   ["Shift-drag, middle-drag", "Pan"],
@@ -32,10 +33,7 @@ const arrow = (across, ahead) => (event) => {
 };
 
 const KEYS = {
-  "mod+s": () => {
-    document.activeElement.blur(); // A number being typed is saved too.
-    save();
-  },
+  "mod+s": save,
   "mod+z": (event) => cancelDrag() || (event.shiftKey ? redo() : undo()),
   "mod+y": redo,
   escape: () => cancelDrag() || call("scene_select"),
@@ -56,10 +54,12 @@ const KEYS = {
   " ": togglePlay,
   ",": () => step(-1),
   ".": () => step(1),
+  "/": () => $("find").focus(),
   "?": help,
 };
 for (let index = 0; index < 6; index++) KEYS[index + 1] = () => showPass(state.film.passes[index]);
 
+let waiting = 0;
 let tabbing = false;
 document.addEventListener("pointerdown", () => (tabbing = false));
 
@@ -80,8 +80,15 @@ document.addEventListener("keydown", (event) => {
   )
     return;
   event.preventDefault();
-  if (name === " ") event.target.blur();
-  KEYS[name](event);
+  // A number being typed is sent on leaving its field, and so is saved too.
+  if (name === " " || name === "mod+s") event.target.blur();
+  // A held key must not run on after it is let go.
+  if (event.repeat && waiting) return;
+  waiting++;
+  inTurn(() => {
+    waiting--;
+    return KEYS[name](event);
+  });
 });
 
 $("help").addEventListener("click", help);

@@ -1,6 +1,6 @@
 // The left panel: what is in the set, and the models that can be placed in it.
 
-import { call, request, state, watch } from "./api.js";
+import { call, inTurn, request, state, watch } from "./api.js";
 import { $, el, empty, icon, press, put } from "./dom.js";
 import { markView, place } from "./edits.js";
 import { pick, pixelOf } from "./pointer.js";
@@ -25,18 +25,27 @@ function row(id, kind, detail, broken) {
   );
 }
 
-watch(["nodes", "marks", "models"], ({ nodes, marks, models }) => {
+function list({ nodes, marks, models }) {
   const known = new Set(models.map((model) => model.id));
-  put($("node-count"), String(nodes.length));
+  const text = $("find").value.trim().toLowerCase();
+  const found = nodes.filter((names) => names.some((name) => name.toLowerCase().includes(text)));
+  put($("node-count"), text ? `${found.length} of ${nodes.length}` : String(nodes.length));
   put(
     $("outline"),
-    nodes.map(([id, model]) => row(id, "node", model, !known.has(model))),
+    found.map(([id, model]) => row(id, "node", model, !known.has(model))),
     !nodes.length && empty("Nothing is placed yet. Drag a model from below into the viewport."),
     marks.length > 0 &&
       el("h2", {}, "Camera marks ", el("span", { class: "count" }, String(marks.length))),
     marks.map((mark) => row(mark.id, "camera")),
   );
   press($("outline"), "id", state.view?.selection);
+}
+
+watch(["nodes", "marks", "models"], list);
+$("find").addEventListener("input", () => list(state));
+$("find").addEventListener("keydown", ({ key, target }) => {
+  if (key === "Enter") $("outline").querySelector(".row")?.click();
+  if (key === "Enter" || key === "Escape") target.blur();
 });
 
 let shown;
@@ -72,7 +81,7 @@ function tile({ id, digest }) {
         draggable: true,
         "data-prefab": id,
         title: `Click to place ${id}, or drag it into the viewport`,
-        onclick: () => place(id),
+        onclick: () => inTurn(() => place(id)),
         ondragstart: (event) => event.dataTransfer.setData(PREFAB, id),
       },
       el("canvas", { width: 128, height: 128 }),
@@ -97,12 +106,14 @@ $("viewport").addEventListener("dragover", (event) => {
   if (state.frame && event.dataTransfer.types.includes(PREFAB)) event.preventDefault();
 });
 
-$("viewport").addEventListener("drop", async (event) => {
+$("viewport").addEventListener("drop", (event) => {
   event.preventDefault();
   const prefab = event.dataTransfer.getData(PREFAB);
   const pixel = pixelOf(event);
-  const hit = await pick(pixel);
-  place(prefab, hit.id ? hit.point : state.frame.lens.onLevel(pixel, 0, 60));
+  inTurn(async () => {
+    const hit = await pick(pixel);
+    await place(prefab, hit.id ? hit.point : state.frame.lens.onLevel(pixel, 0, 60));
+  });
 });
 
-$("add-mark").addEventListener("click", markView);
+$("add-mark").addEventListener("click", () => inTurn(markView));

@@ -1,7 +1,7 @@
 // The pointer in the viewport: select, move, turn, orbit, pan and zoom.
 // A gesture is `{move(pixel, event), click?, cancel?}`, made from what the press landed on.
 
-import { call, post, state } from "./api.js";
+import { call, inTurn, post, state } from "./api.js";
 import { $ } from "./dom.js";
 import { add, degrees, length, minus, orbit, pan, point, round, zoom } from "./space.js";
 import { flush, steer } from "./viewport.js";
@@ -114,11 +114,12 @@ function finish(cancelled) {
   const { gesture, dragged } = active;
   active = null;
   viewport.classList.remove("dragging");
-  gesture.then(({ click, cancel }) => {
+  const ended = gesture.then(({ click, cancel }) => {
     if (dragged && cancelled) cancel?.();
     if (!dragged && !cancelled) click?.();
     flush();
   });
+  inTurn(() => ended);
 }
 
 /** Give up the drag under way, if any, and say whether there was one. */

@@ -14,7 +14,7 @@ async function askPath(title, text, choice) {
 
 /** Read the file again, then lay the unsaved edits over it. */
 async function reload() {
-  const opened = await call("project_open", { path: state.set.path, unsaved: "keep" });
+  const opened = await call("project_open", { unsaved: "keep" });
   return opened?.kept ? call("project_recover", { id: opened.kept }) : opened;
 }
 
@@ -81,7 +81,7 @@ watch(["set", "files", "film"], ({ set, files, film }) => {
   );
   $("sets").value = set.path;
   $("unsaved").hidden = !set.unsaved;
-  $("save").disabled = !set.unsaved && set.exists;
+  $("save").disabled = !set.unsaved && files.on_disk;
   for (const [name, keys] of [
     ["Undo", "Ctrl+Z"],
     ["Redo", "Ctrl+Shift+Z"],
@@ -131,10 +131,12 @@ watch(["set", "files", "online"], ({ set, files, online }) => {
   put(
     $("banners"),
     files.changed_on_disk &&
-      banner("warning", `${set.path} has changed on disk.`, [
-        set.unsaved ? "Reload and keep my edits" : "Reload",
-        reload,
-      ]),
+      (files.on_disk
+        ? banner("warning", `${set.path} has changed on disk.`, [
+            set.unsaved ? "Reload and keep my edits" : "Reload",
+            reload,
+          ])
+        : banner("warning", `${set.path} is no longer on disk.`, ["Save it again", save])),
     files.recoveries.map(offer),
   );
 });
@@ -146,7 +148,7 @@ watch(["online"], ({ online }) => {
       $("banners"),
       banner(
         "error",
-        "The studio has stopped. Run automovie studio again: it offers back any unsaved edits.",
+        "The studio isn’t answering. If it has stopped, run automovie studio again: it offers back any unsaved edits.",
       ),
     );
 });

@@ -22,15 +22,35 @@ export function step(frames) {
   const shot = find(state.view.shot);
   if (shot)
     call("viewport_view_set", {
-      time: seconds(clamp(state.frame.index + frames, 0, shot.frames - 1)),
+      time: seconds(clamp((state.view.index ?? state.frame.index) + frames, 0, shot.frames - 1)),
     });
 }
 
 export const showPass = (name) => name && call("viewport_view_set", { pass: name });
 
+/** The runs of a shot's frames that the cut leaves out, each as `[from, to]`. */
+function trimmed({ used, frames }) {
+  const runs = [];
+  let from = 0;
+  for (const [start, stop] of [...used.toSorted(([a], [b]) => a - b), [frames, frames]]) {
+    if (start > from) runs.push([from, start]);
+    from = Math.max(from, stop);
+  }
+  return runs;
+}
+
+function shade({ frames }, [from, to]) {
+  const node = el("i", { class: "trim", title: "The cut leaves this out, and play skips it" });
+  node.style.insetInline = `${(100 * from) / frames}% ${100 - (100 * to) / frames}%`;
+  return node;
+}
+
 function block(shot) {
+  const runs = trimmed(shot);
+  const kept = runs.reduce((frames, [from, to]) => frames - (to - from), shot.frames);
+  const lengths = [...new Set([kept, shot.frames])].map((frames) => seconds(frames).toFixed(1));
   const status = shot.built
-    ? `${seconds(shot.frames).toFixed(1)} s${shot.in_cut ? "" : " · not in the cut"}`
+    ? `${lengths.join(" of ")} s${shot.in_cut ? "" : " · not in the cut"}`
     : "did not build";
   const node = el(
     "div",
@@ -41,6 +61,7 @@ function block(shot) {
     },
     el("div", {}, el("span", { class: "clip" }, shot.id), shot.severity && dot(shot.severity)),
     el("span", { class: "faint clip" }, status),
+    runs.map((run) => shade(shot, run)),
   );
   node.style.flexGrow = shot.frames || state.film.fps * 2;
   return node;

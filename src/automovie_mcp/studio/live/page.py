@@ -1,0 +1,53 @@
+"""The page's own files, and who may load them."""
+
+from pathlib import Path
+
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route
+
+from automovie_mcp.framework.serving.guard import new_token, same_token
+
+FILES = Path(__file__).parents[1] / "page"
+TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
+HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+REFUSAL = "This page needs its token. Open the whole address that `automovie studio` printed."
+
+
+class Page:
+    """The token earns a cookie, so that scripts load, and a reload works once it has left the URL.
+
+    A browser sends a cookie to every port of a host, so this one opens these files and no more.
+    """
+
+    def __init__(self, token: str) -> None:
+        self._token = token
+        self._pass = new_token()
+        self._files = {f"/page/{f.name}": f for f in FILES.iterdir() if f.suffix in TYPES}
+        self._files["/"] = self._files.pop("/page/index.html")
+
+    def routes(self) -> list[Route]:
+        return [Route(path, self._serve) for path in self._files]
+
+    async def _serve(self, request: Request) -> Response:
+        cookie, given = f"automovie-studio-{request.url.port}", request.query_params.get("token")
+        if not (
+            same_token(request.cookies.get(cookie, ""), self._pass)
+            if given is None
+            else same_token(given, self._token)
+        ):
+            return PlainTextResponse(REFUSAL, 401, HEADERS)
+        file = self._files[request.url.path]
+        response = Response(file.read_bytes(), headers=HEADERS, media_type=TYPES[file.suffix])
+        response.set_cookie(cookie, self._pass, httponly=True)
+        return response
