@@ -83,7 +83,7 @@ def test_the_example_has_no_findings_and_what_the_manual_names(tmp_path):
     assert summary.findings == ()
     assert {"opening", "answer"} <= set(summary.shots)
     assert summary.assets["keeper"].rigged
-    assert store.shot("opening").sets == ("sets/yard.json",)
+    assert store.shot("opening").sets.keys() == {"sets/yard.json"}
 
 
 def test_the_guide_lists_the_modules_that_are_allowed():

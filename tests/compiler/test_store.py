@@ -160,7 +160,13 @@ def test_a_real_change_moves_one_fingerprint(project, edit, path, old, new, buil
         ("", "SIZE * 10", "SIZE * 20", ["two"]),
         ("", "SIZE = 1", "SIZE = 2", ["one", "two"]),
         ("", "SIZE * 10)", "SIZE * 10); break", ["one", "two"]),
-        ("", "# Note.", "\n    pass", ["one", "two"]),
+        ("", "# Note.", "\n    pass", ["one"]),
+        (
+            "",
+            "SIZE = 1\n@shot(scene='yard', seconds=2",
+            "SIZE = 1\n@shot(scene='yard', seconds=3",
+            ["one"],
+        ),
         ("two", "SIZE * 10", "SIZE * 20", ["one", "two"]),
         ("globals()['two']", "SIZE * 10", "SIZE * 20", ["one", "two"]),
     ],
@@ -171,6 +177,51 @@ def test_a_shot_depends_on_its_neighbour_only_if_it_might(project, edit, first, 
     assert compile_production(project).findings == ()
     edit("shots/both.py", old, new)
     assert [name for name in ("one", "two") if Store(project).changed(name)] == expected
+
+
+def test_moving_a_shots_lines_builds_nothing_yet_equals_a_clean_compile(project, edit):
+    faulty = [
+        'stage.waive("cut-jump", "Unused.")',
+        'stage.add("own", Model("own", box("body", size=(1, 1, 1))), at=(0, 3, -5))',
+        "stage.claim.position(crate, (9, 0, 0), when=0)",
+    ]
+    bodies = {"one": "pass  # Note.", "two": "\n".join(faulty), "three": "again(stage)"}
+    helper = 'def again(stage):\n    stage.add("crate", CRATE)\n'
+    write(
+        project.root, {"shots/all.py": "".join(map(shot_module, bodies, bodies.values())) + helper}
+    )
+    before = compile_production(project).findings
+    assert {"shot-predicate-failed", "id-duplicate"} < {finding.code for finding in before}
+    edit("shots/all.py", "# Note.", "\n    pass\n\n")
+    report = compile_production(project)
+    assert report.built == ("one",)
+    assert [f.line for f in report.findings] == [f.line + 3 for f in before]
+    stored = [Store(project).entry(name) for name in bodies]
+    shutil.rmtree(project.cache)
+    assert compile_production(project).findings == report.findings
+    assert [Store(project).entry(name) for name in bodies] == stored
+
+
+def test_a_bad_contract_fails_only_its_own_shot_of_a_module(project):
+    write(project.root, {"shots/both.py": shot_module("one", seconds=-1) + shot_module("two")})
+    assert [finding.line for finding in compile_production(project).findings] == [4]
+    assert refusal(Store(project).shot, "one").code == "compile-failed"
+    assert Store(project).shot("two").frames == 24
+
+
+def test_contracts_that_draw_on_shared_state_are_all_run(project):
+    both = shot_module("one", top="LENGTHS = iter([1, 3])") + shot_module("two")
+    write(project.root, {"shots/both.py": both.replace("seconds=2", "seconds=next(LENGTHS)")})
+    compile_production(project)
+    assert [Store(project).shot(name).frames for name in ("one", "two")] == [12, 36]
+
+
+def test_a_shot_keeps_the_set_that_it_was_built_with(project, edit):
+    store, saved = Store(project), (project.root / "sets/yard.json").read_bytes()
+    edit("sets/yard.json", '"model": "post"', '"model": "pole"')
+    assert not compile_production(project).ok
+    compile_production(project)
+    assert store.blob(store.shot("dressed", fresh=False).sets["sets/yard.json"]) == saved
 
 
 def test_a_shot_that_breaks_keeps_its_last_good_output(project, edit):

@@ -73,6 +73,28 @@ def test_a_finding_in_a_helper_is_told_once_with_its_shots(project, edit):
     assert (finding.path, finding.line, finding.message[-10:]) == ("helper.py", 2, "(In a, b.)")
 
 
+def test_the_order_of_a_small_set_is_caught_and_a_harmless_set_is_not(project):
+    place = "for x, name in enumerate({}): stage.add(name, CRATE, at=(3 + 2 * x, 0, 0))".format
+    bodies = {
+        "sides": place('{"left", "right"}'),
+        "counted": place('set(["one", "two"])'),
+        "ordered": place('sorted({"left", "right"})'),
+        "any_order": 'for name in {"left", "right"}: pass',
+    }
+    write(project.root, {"shots/sets.py": "".join(map(shot_module, bodies, bodies.values()))})
+    found = [(f.code, f.message.split()[0]) for f in compile_production(project).findings]
+    assert found == [("source-shot-nondeterministic", name) for name in ("sides", "counted")]
+
+
+def test_a_trial_that_hangs_can_be_stopped(project):
+    def check():
+        raise TimeoutError
+
+    write(project.root, {"shots/still.py": shot_module(body="while True: pass")})
+    with pytest.raises(TimeoutError):
+        rebuild(project, "still", check=check)
+
+
 def test_code_with_an_unsupported_import_is_not_run(project, edit):
     edit("helper.py", "FAR", "import pathlib\npathlib.Path('ran').touch()\nFAR")
     assert not compile_production(project).ok

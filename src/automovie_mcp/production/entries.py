@@ -15,6 +15,9 @@ T = TypeVar("T")
 Stamps = dict[str, str | None]
 """The digest of each thing that a build depended on, or None if it was absent; see `Inputs`."""
 
+Lines = tuple[tuple[int, int], ...]
+"""Stretches of a file: the first and the last line of each."""
+
 
 @dataclass(frozen=True)
 class Asset:
@@ -45,8 +48,8 @@ class Shot:
     scene: Scene | None
     """None if the screenplay lacks it, which is among its findings."""
     assets: tuple[str, ...]
-    sets: tuple[str, ...]
-    """The set files that it loads."""
+    sets: dict[str, str]
+    """The set files that it loads, and the blob that holds each as it was then."""
     outcomes: tuple[Outcome, ...]
     findings: tuple[Diagnostic, ...] = ()
 
@@ -86,6 +89,8 @@ class Entry:
     """The lengths of time that the shot carries."""
     edges: str = "null"
     """JSON, for the checks across cuts."""
+    lines: Lines = ()
+    """Where its excerpt lay, if it was built from one."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from automovie_mcp.production import screenplay
-from automovie_mcp.production.compiler.survey import Survey, survey
+from automovie_mcp.production.compiler.syntax import Survey, survey
 from automovie_mcp.production.config import Config, ConfigError, parse_config
 from automovie_mcp.production.entries import Stamps
 from automovie_mcp.production.project import CONFIG, Project
@@ -42,7 +42,7 @@ def scene_key(anchor: str, path: str = "") -> str:
 
 
 def excerpt_key(shot: str, path: str) -> str:
-    """The key that stands for a module without the bodies of its other shots."""
+    """The key that stands for a module without its other shots."""
     return f":shot:{shot}:{path}"
 
 
@@ -135,7 +135,8 @@ class Inputs:
                 return format_stamp(self.config())
             _, kind, name, path = key.split(":", 3)
             if kind == "shot":
-                return self.survey(path).excerpts.get(name)
+                excerpt = self.survey(path).excerpts.get(name)
+                return excerpt.digest if excerpt else None
             if kind == "scene":
                 return scene_stamp(self.scene(name, path))
             return digest(repr(self.project.files(path, name)).encode())

@@ -98,7 +98,7 @@ class _Building:
     def run(self) -> Result:
         try:
             with limited(self.job.seconds, self.job.memory_mb):
-                module = vars(self.loader.load(self.job.source.path))
+                module = vars(self.loader.load(self.job.source.path, self.job.lines))
                 if self.job.shot:
                     return self._shot(module.get(self.job.shot))
                 return self._described(_models_in(module.values()))

@@ -8,7 +8,7 @@ from automovie_mcp.framework.diagnostics import Diagnostic
 from automovie_mcp.framework.errors import shorten, unknown
 from automovie_mcp.production.codes import design, screenplay
 from automovie_mcp.production.codes import source as codes
-from automovie_mcp.production.compiler.survey import Declared
+from automovie_mcp.production.compiler.syntax import Declared
 from automovie_mcp.production.screenplay import Scene, scene_id
 from automovie_mcp.production.timeline import CLOCK_TOLERANCE, off_clock
 

@@ -5,7 +5,7 @@ from typing import IO
 
 from automovie_mcp.engine.record import Contract, Record, Source
 from automovie_mcp.framework.diagnostics import Diagnostic
-from automovie_mcp.production.entries import Asset, Stamps, plain
+from automovie_mcp.production.entries import Asset, Lines, Stamps, plain
 
 
 @plain
@@ -26,6 +26,10 @@ class Job:
     """Text to use in place of set files, by path."""
     imports: tuple[str, ...] = ()
     """The production's modules that it reaches."""
+    lines: Lines = ()
+    """The shot's excerpt of its module, if not the whole."""
+    hashing: bool = False
+    """Its code uses a set or `hash()`, so it is built under more hash seeds."""
     expected: tuple[str, ...] = ()
     """The modules that its sets are expected to need. If that is wrong, it is built again."""
     preload: tuple[str, ...] = ()

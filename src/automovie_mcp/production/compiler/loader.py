@@ -3,7 +3,7 @@
 import importlib
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from importlib.machinery import ModuleSpec
@@ -11,9 +11,10 @@ from pathlib import Path
 from types import CodeType, ModuleType
 
 from automovie_mcp.production.compiler import purity
+from automovie_mcp.production.compiler.excerpts import cut_to
 from automovie_mcp.production.compiler.reach import locate
-from automovie_mcp.production.compiler.survey import module_name
-from automovie_mcp.production.entries import Stamps
+from automovie_mcp.production.compiler.syntax import module_name
+from automovie_mcp.production.entries import Lines, Stamps
 from automovie_mcp.production.inputs import Inputs, digest
 
 
@@ -35,12 +36,14 @@ class Loader:
         """The modules that have started and not finished, innermost last."""
         self._inputs = inputs
         self._paths: dict[str, str] = {}
+        self._excerpts: dict[str, Lines] = {}
 
     def install(self) -> None:
         sys.meta_path.insert(0, self)
         sys.addaudithook(self._audit)
 
-    def load(self, path: str) -> ModuleType:
+    def load(self, path: str, lines: Lines = ()) -> ModuleType:
+        self._excerpts[path] = lines
         self._paths[module_name(path)] = path
         return importlib.import_module(module_name(path))
 
@@ -78,10 +81,12 @@ class Loader:
             self.importing.append(path)
             data = (self.root / path).read_bytes()
             self.stamps[path] = digest(data)
+            if lines := self._excerpts.get(path):
+                data = cut_to(data, lines)
             exec(_compiled(data, self.root / path), vars(module))
             self.importing.pop()
 
-    def precompile(self, paths: Sequence[str]) -> None:
+    def precompile(self, paths: Iterable[str]) -> None:
         """So that the forks of this process need not each compile the same source."""
         stamps = dict(self.stamps)
         for path in paths:

@@ -1,11 +1,11 @@
-"""The compiler's side of its workers: each job is built under two hash seeds, and compared."""
+"""The compiler's side of its workers: each job is built under several hash seeds, and compared."""
 
 import os
 import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import replace
@@ -19,6 +19,11 @@ from automovie_mcp.production.compiler.jobs import Job, Result, receive, send
 
 FORKS = sys.platform == "linux"
 SEEDS = (1, 2)
+MORE_SEEDS = (51, 34, 4, 3)
+"""For code that uses a set: two seeds put half of all pairs of strings in the same order.
+
+Six leave one pair in 32, and these leave none of the usual ones, such as "left" and "right".
+"""
 LANES = max(3, min(os.cpu_count() or 1, 8))
 PATIENCE = 0.75
 """Seconds that a job waits for a busy worker before it starts another."""
@@ -30,12 +35,13 @@ Worker = subprocess.Popen[bytes]
 class Pool:
     """Workers start with the first job, and end with the `with` block."""
 
-    def __init__(self, seeds: tuple[int, ...] = SEEDS) -> None:
-        self._idle: dict[int, SimpleQueue[Worker]] = {seed: SimpleQueue() for seed in seeds}
+    def __init__(self, *, compare: bool = True) -> None:
+        self._compare = compare
+        self._idle: dict[int, SimpleQueue[Worker]] = {}
         self._workers: set[Worker] = set()
         self._threads = ThreadPoolExecutor(LANES)
         self._lock = threading.Lock()
-        self._started = self._closed = False
+        self._closed = False
         self._stuck: dict[str, Result] = {}
 
     def __enter__(self) -> "Pool":
@@ -50,30 +56,37 @@ class Pool:
         for worker in list(self._workers):
             self._end(worker)
 
-    def start(self) -> None:
-        if not self._started:
-            self._started = True
-            for seed, idle in self._idle.items():
-                idle.put(self._spawn(seed))
+    def start(self, *, hashing: bool = False) -> tuple[int, ...]:
+        """The seeds for such a job, each with a worker."""
+        seeds = SEEDS + MORE_SEEDS * hashing if self._compare else SEEDS[:1]
+        for seed in seeds:
+            if seed not in self._idle:
+                self._idle[seed] = SimpleQueue()
+                self._idle[seed].put(self._spawn(seed))
+        return seeds
 
-    def run(self, jobs: Iterable[Job]) -> Iterator[Reply]:
-        """Replies as they come. Only a few are held at once, however many jobs there are."""
+    def run(self, jobs: Iterable[Job], check: Callable[[], None] = lambda: None) -> Iterator[Reply]:
+        """Replies as they come. Only a few are held at once, however many jobs there are.
+
+        `check` is called while it waits, and may raise.
+        """
         waiting = iter(jobs)
         running: set[Future[Reply]] = set()
         while True:
             for job in islice(waiting, LANES + 1 - len(running)):
-                self.start()
-                running.add(self._threads.submit(self._build, job))
+                seeds = self.start(hashing=job.hashing)
+                running.add(self._threads.submit(self._build, job, *seeds))
             if not running:
                 return
-            done = wait(running, return_when=FIRST_COMPLETED).done.pop()
+            while not (finished := wait(running, 0.1, FIRST_COMPLETED).done):
+                check()
+            done = finished.pop()
             running.remove(done)
             yield done.result()
 
-    def _build(self, job: Job) -> Reply:
+    def _build(self, job: Job, first: int, *others: int) -> Reply:
         for path in self._stuck.keys() & job.imports:
             return job, self._stuck[path], []
-        first, *others = self._idle
         result, blobs = self._ask(first, job)
         # A guess may save time, but what is stored must not depend on it.
         exact = replace(job, expected=tuple(filter(None, result.lookups.values())))
@@ -82,7 +95,9 @@ class Pool:
             result, blobs = self._ask(first, job)
         if result.stuck:
             self._stuck[result.stuck] = Result(result.failure, inputs=result.inputs)
-        for seed in others if not result.failure else ():
+        for seed in others:
+            if result.failure or result.unstable:
+                break
             again, _ = self._ask(seed, replace(job, known=None))
             result = _compared(job, result, again)
         return job, result, blobs

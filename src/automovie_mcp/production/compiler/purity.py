@@ -5,9 +5,10 @@ import sys
 ENGINE = "automovie_mcp.engine"
 
 _PURE = (
-    "__future__ abc array bisect cmath collections colorsys contextlib copy dataclasses datetime "
-    "decimal enum fractions functools graphlib heapq itertools json math numbers operator pprint "
-    "random re statistics string struct textwrap types typing unicodedata"
+    "__future__ abc array base64 binascii bisect calendar cmath collections colorsys contextlib "
+    "copy csv dataclasses datetime decimal difflib enum fractions functools graphlib hashlib heapq "
+    "io itertools json keyword math numbers operator pprint random re statistics string struct "
+    "textwrap types typing unicodedata warnings zlib"
 )
 ALLOWED = frozenset([*_PURE.split(), "numpy"])
 
@@ -32,9 +33,13 @@ _HAZARDS = (
     dict.fromkeys([*_CLOCKS.split(), "datetime.date.today"], CLOCK)
     | dict.fromkeys(_RANDOMS.split(), RANDOM)
     | dict.fromkeys(_STATES.split(), STATE)
-    | dict.fromkeys(["builtins.open", *(f"numpy.{name}" for name in _FILES.split())], FILES)
+    | dict.fromkeys(["builtins.open", "io.open", "io.open_code", "io.FileIO"], FILES)
+    | dict.fromkeys((f"numpy.{name}" for name in _FILES.split()), FILES)
     | dict.fromkeys(_DYNAMICS.split(), DYNAMIC)
+    | {"sys.exit": None}
 )
+NUMPY_NOW = frozenset(["now", "today"])
+"""What numpy takes for a date, and answers from the clock."""
 
 _SEEDED = "default_rng RandomState SeedSequence PCG64 PCG64DXSM MT19937 Philox SFC64 seed"
 TAKE_A_SEED = frozenset(

@@ -1,14 +1,16 @@
 """Following a shot's imports through the production's own modules."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from automovie_mcp.engine.record import Source
 from automovie_mcp.framework.diagnostics import Diagnostic
 from automovie_mcp.production.codes import source as codes
 from automovie_mcp.production.codes.staging import OUTSIDE
 from automovie_mcp.production.compiler import purity
-from automovie_mcp.production.compiler.survey import Import, Survey
+from automovie_mcp.production.compiler.excerpts import Excerpt
+from automovie_mcp.production.compiler.jobs import Job
+from automovie_mcp.production.compiler.syntax import Import, Survey
 from automovie_mcp.production.entries import Stamps
 from automovie_mcp.production.findings import Code
 from automovie_mcp.production.inputs import Inputs
@@ -23,12 +25,15 @@ class Reach:
     findings: tuple[Diagnostic, ...]
     sets: tuple[str, ...]
     """The names of the sets that it may load."""
-    excerpt: str | None
-    """A stamp that can stand for the shot's own module; see `excerpts`."""
+    excerpt: Excerpt | None
+    """All that the shot needs of its own module."""
+    hashing: bool
+    """Whether the hash seed is likely to matter."""
 
-    @property
-    def modules(self) -> tuple[str, ...]:
-        return tuple(path for path, stamp in self.inputs.items() if stamp)
+    def inform(self, job: Job) -> Job:
+        modules = tuple(path for path, stamp in self.inputs.items() if stamp)
+        lines = self.excerpt.lines if self.excerpt else ()
+        return replace(job, imports=modules, lines=lines, hashing=self.hashing)
 
     @property
     def runnable(self) -> bool:
@@ -91,7 +96,8 @@ def reach(inputs: Inputs, path: str, shot: str | None) -> Reach:
                 findings.append(codes.IMPORT_UNSUPPORTED.at(Source(module, found.line), message))
     sets = tuple(name for found in surveys.values() for name, user in found.sets if user in live)
     excerpt = None if path in imported else surveys[path].excerpts.get(shot or "")
-    return Reach(stamps, (*findings, *_hazards(surveys.values(), live)), sets, excerpt)
+    hashing = any(live.intersection(found.hashing) for found in surveys.values())
+    return Reach(stamps, (*findings, *_hazards(surveys.values(), live)), sets, excerpt, hashing)
 
 
 def _packages(path: str) -> list[str]:

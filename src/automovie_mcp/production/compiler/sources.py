@@ -14,7 +14,7 @@ from automovie_mcp.production.codes import source as codes
 from automovie_mcp.production.codes.catalog import CODES
 from automovie_mcp.production.codes.staging import BAD_SET
 from automovie_mcp.production.compiler.reach import surveyed, unreadable
-from automovie_mcp.production.compiler.survey import Declared
+from automovie_mcp.production.compiler.syntax import Declared
 from automovie_mcp.production.config import Config, ConfigError
 from automovie_mcp.production.entries import Stamps
 from automovie_mcp.production.inputs import CUT, Inputs, listing_key

@@ -1,6 +1,6 @@
 """Builds and measures one shot against sets that are only in memory, and stores nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -9,7 +9,7 @@ from automovie_mcp.framework.diagnostics import Diagnostic
 from automovie_mcp.framework.errors import Refusal
 from automovie_mcp.production import shelf
 from automovie_mcp.production.codes.source import GUIDE
-from automovie_mcp.production.compiler.pool import SEEDS, Pool
+from automovie_mcp.production.compiler.pool import Pool
 from automovie_mcp.production.compiler.reach import reach
 from automovie_mcp.production.compiler.sources import Sources
 from automovie_mcp.production.compiler.units import job_for, owners_of
@@ -29,8 +29,18 @@ class Trial:
     findings: tuple[Diagnostic, ...]
 
 
-def rebuild(project: Project, shot_id: str, sets: Mapping[str, str] | None = None) -> Trial:
-    """Run the shot's code as it is on disk, in a worker. `sets` gives set files' text by path."""
+def rebuild(
+    project: Project,
+    shot_id: str,
+    sets: Mapping[str, str] | None = None,
+    check: Callable[[], None] = lambda: None,
+) -> Trial:
+    """Run the shot's code as it is on disk, in a worker.
+
+    Args:
+        sets: Set files' text, by path.
+        check: Is called often during the build, and may raise to stop it.
+    """
     from automovie_mcp.production.measure.shot import measure_shot
 
     inputs = Inputs(project)
@@ -44,9 +54,9 @@ def rebuild(project: Project, shot_id: str, sets: Mapping[str, str] | None = Non
     if not reached.runnable:
         return Trial(None, (), reached.findings)
     owners = owners_of(filter(None, map(shelf.Shelf(inputs).entry, sources.models)))
-    job = replace(job, owners=owners, imports=reached.modules, sets=dict(sets or {}))
-    with Pool(SEEDS[:1]) as pool:
-        ((_, result, chunks),) = pool.run([job])
+    job = replace(reached.inform(job), owners=owners, sets=dict(sets or {}))
+    with Pool(compare=False) as pool:
+        ((_, result, chunks),) = pool.run([job], check)
     findings = (*reached.findings, *filter(None, [result.failure, *result.faults]))
     if not (result.take and result.record):
         return Trial(None, (), findings)

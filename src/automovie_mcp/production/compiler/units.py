@@ -9,10 +9,10 @@ from automovie_mcp.engine.record import Record, Source
 from automovie_mcp.production import inputs as keys
 from automovie_mcp.production import shelf, timeline
 from automovie_mcp.production.codes import source as codes
-from automovie_mcp.production.compiler import contracts, fingerprint
+from automovie_mcp.production.compiler import contracts, excerpts, fingerprint
 from automovie_mcp.production.compiler.jobs import Job, Result
 from automovie_mcp.production.compiler.pool import Pool
-from automovie_mcp.production.compiler.reach import Reach, reach
+from automovie_mcp.production.compiler.reach import Reach, reach, surveyed
 from automovie_mcp.production.compiler.sources import Sources
 from automovie_mcp.production.config import Config, Cue
 from automovie_mcp.production.entries import Entry, Shot, Stamps
@@ -92,7 +92,7 @@ class Units:
 
     def _reuse(self, job: Job) -> bool:
         stored = self._shelf.entry(job.name)
-        entry = stored and self._with_prose(stored)
+        entry = stored and self._with_prose(self._in_place(stored))
         if (
             entry is None
             or (entry.source, entry.recipe) != (job.source, self._recipe(job))
@@ -105,6 +105,14 @@ class Units:
             self._put(entry)
         self.entries[job.name] = entry
         return True
+
+    def _in_place(self, entry: Entry) -> Entry:
+        """An edit to another shot of its module may have moved its lines."""
+        key = keys.excerpt_key(entry.name, entry.source.path)
+        now = entry.lines and surveyed(self._inputs, entry.source.path).excerpts.get(entry.name)
+        if now and now.digest == entry.inputs[key] and now.lines != entry.lines:
+            return excerpts.moved(entry, now.lines)
+        return entry
 
     def _with_prose(self, entry: Entry) -> Entry | None:
         """No build reads the prose, so an edit to it only needs a new fingerprint."""
@@ -136,9 +144,8 @@ class Units:
                 self._finish(job, Result())
                 continue
             yield replace(
-                job,
+                found.inform(job),
                 owners=self._owners,
-                imports=found.modules,
                 expected=tuple(path for name in found.sets for path in self._modules_of(name)),
                 preload=preload,
                 known=tuple(self._sent),
@@ -165,9 +172,10 @@ class Units:
             *(each.inputs for each in reached), *(m.inputs for m in modules), result.inputs
         )
         alone = not any(job.source.path in each.inputs for each in reached[1:])
-        if own.excerpt and alone and stamps[job.source.path] == own.inputs[job.source.path]:
+        steady = stamps[job.source.path] == own.inputs[job.source.path]
+        if excerpt := own.excerpt if alone and steady else None:
             del stamps[job.source.path]
-            stamps[keys.excerpt_key(job.name, job.source.path)] = own.excerpt
+            stamps[keys.excerpt_key(job.name, job.source.path)] = excerpt.digest
         stamps[keys.ENGINE] = self._inputs.stamp(keys.ENGINE)
         entry = Entry(
             job.name,
@@ -179,6 +187,7 @@ class Units:
             blobs=result.blobs,
             recipe=None if result.retry else self._recipe(job),
             lookups=result.lookups,
+            lines=excerpt.lines if excerpt else (),
         )
         if job.shot:
             entry = self._with_shot(entry, result)
@@ -220,10 +229,11 @@ class Units:
             fingerprint.of_shot(content, scene),
             scene,
             assets=tuple(asset.id for asset in result.assets),
-            sets=tuple(path for path in result.inputs if path in self._sources.sets),
+            sets={path: self._keep(path) for path in result.inputs if path in self._sources.sets},
             outcomes=(),
         )
-        entry = replace(entry, shot=shot, content=content, spans=contracts.spans(record))
+        blobs, spans = (*entry.blobs, *shot.sets.values()), contracts.spans(record)
+        entry = replace(entry, shot=shot, blobs=blobs, content=content, spans=spans)
         try:
             measured = self._measure(shot, record)
         except Exception as error:
@@ -236,6 +246,9 @@ class Units:
             findings=(*findings, *measured.findings),
             edges=json.dumps(measured.edges),
         )
+
+    def _keep(self, path: str) -> str:
+        return self._shelf.put_blob((self._inputs.project.root / path).read_bytes())
 
     def _measure(self, shot: Shot, record: Record) -> "Measured":
         from automovie_mcp.production.measure.shot import measure_shot

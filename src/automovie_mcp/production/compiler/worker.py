@@ -71,7 +71,7 @@ def _by_workshop(compiler: IO[bytes]) -> Handler:
 
     def by_job(workshop: Workshop) -> Handler:
         def handle(job: Job) -> list[bytes]:
-            workshop.loader.precompile(job.imports)
+            workshop.loader.precompile({*job.imports} - {job.source.path if job.lines else ""})
             child = _Fork(lambda: workshop.build)
             reply = child.ask(job, compiler)
             child.end()

@@ -64,7 +64,7 @@ def _subject(staging: "Staging", snapshot: "Snapshot", name: str) -> SubjectSeen
 
 def _things(picture: "Picture", groups: dict[str, str]) -> "list[tuple[str, list[Seen]]]":
     """Biggest first, with each crowd as one thing."""
-    from automovie_mcp.production.evidence.staging import FLOOR
+    from automovie_mcp.production.evidence.scenes import FLOOR
 
     things: dict[str, list[Seen]] = {}
     for name, seen in picture.nodes.items():

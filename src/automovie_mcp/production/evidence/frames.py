@@ -49,7 +49,7 @@ class Frames:
         return picture, snapshot
 
     def scene(self, sitter: Sitter, view: Recipe) -> "Snapshot":
-        from automovie_mcp.production.evidence.staging import stage
+        from automovie_mcp.production.evidence.scenes import stage
 
         return stage(self.store, sitter, view)
 

@@ -15,7 +15,7 @@ PARTS = 40
 
 def inspect_subject(frames: Frames, shot: Shot, name: str, time: float | None) -> Inspection:
     from automovie_mcp.engine import affine
-    from automovie_mcp.production.evidence.staging import Subject
+    from automovie_mcp.production.evidence.scenes import Subject
 
     target = Target("subject", f"{shot.id}{recipe.SUBJECT_SEPARATOR}{name}")
     index = review_indices(shot)[0] if time is None else index_at(shot, time)

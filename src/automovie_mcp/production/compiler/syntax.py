@@ -10,12 +10,14 @@ from automovie_mcp.engine.record import Source
 from automovie_mcp.framework.diagnostics import Diagnostic
 from automovie_mcp.production.codes import source as codes
 from automovie_mcp.production.compiler import purity
-from automovie_mcp.production.compiler.excerpts import excerpts
+from automovie_mcp.production.compiler.excerpts import Excerpt, excerpts
 from automovie_mcp.production.entries import plain
 
 _SHOT = (f"{purity.ENGINE}.shot", f"{purity.ENGINE}.shots.shot")
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_SETS = {"builtins.set", "builtins.frozenset"}
+_ORDERLESS = {"builtins.len", "builtins.sorted"}
 _BUILTINS = {*vars(builtins), "__file__", "__builtins__"}
 
 
@@ -62,7 +64,9 @@ class Survey:
     findings: tuple[Diagnostic, ...] = ()
     sets: tuple[tuple[str, str | None], ...] = ()
     """Each set that it loads by a literal name, and in which shot."""
-    excerpts: dict[str, str] = field(default_factory=dict)
+    excerpts: dict[str, Excerpt] = field(default_factory=dict)
+    hashing: tuple[str | None, ...] = ()
+    """The shots that use `hash()`, or a set whose order may matter."""
     error: Diagnostic | None = None
     """Why it can't be parsed."""
 
@@ -100,6 +104,9 @@ class _Walk(ast.NodeVisitor):
         self.mentions: set[str] = set()
         self.findings: list[Diagnostic] = []
         self.marks: set[ast.AST] = set()
+        self.hashing: dict[str | None, None] = {}
+        self.orderless: set[ast.AST] = set()
+        """Expressions that are only compared, counted or sorted."""
 
     def module(self, tree: ast.Module, data: bytes) -> Survey:
         self.enter(tree)
@@ -116,7 +123,8 @@ class _Walk(ast.NodeVisitor):
             tuple(sorted(mentions)),
             tuple(self.findings),
             tuple(self.sets),
-            excerpts(data, self.functions, self.mentions),
+            excerpts(data, tree, self.functions, self.mentions),
+            tuple(self.hashing),
         )
 
     def declare(self, function: ast.FunctionDef) -> str | None:
@@ -186,6 +194,12 @@ class _Walk(ast.NodeVisitor):
         return ".".join([*folders, *filter(None, [node.module])])
 
     def generic_visit(self, node: ast.AST) -> None:
+        called = self.resolve(node.func) if isinstance(node, ast.Call) else []
+        if isinstance(node, ast.Compare) or _ORDERLESS.intersection(called):
+            self.orderless.update(ast.iter_child_nodes(node))
+        is_set = isinstance(node, ast.Set | ast.SetComp) or _SETS.intersection(called)
+        if "builtins.hash" in called or (is_set and node not in self.orderless):
+            self.hashing[self.shot] = None
         if opens := isinstance(node, _SCOPES + _COMPREHENSIONS):
             self.enter(node)
         super().generic_visit(node)
@@ -205,7 +219,7 @@ class _Walk(ast.NodeVisitor):
         self.imports.append(Import(self.origin(node), names, node.lineno, self.shot))
 
     def visit_Name(self, node: ast.Name) -> None:
-        if isinstance(node.ctx, ast.Load):
+        if not isinstance(node.ctx, ast.Store):
             self.mentions.add(node.id)
             self.use(node)
 
@@ -222,6 +236,8 @@ class _Walk(ast.NodeVisitor):
             if name in _SHOT and node not in self.marks:
                 message = "Put @shot(...) directly above a module-level def, in a file of shots/."
                 self.findings.append(codes.UNBOUND.at(self.at(node), message))
+            elif name.startswith("numpy.") and purity.NUMPY_NOW.intersection(map(_text, node.args)):
+                self.flag(node, name, purity.CLOCK)
             elif name in purity.TAKE_A_SEED:
                 given = [*node.args, *(word.value for word in node.keywords)]
                 if all(isinstance(seed, ast.Constant) and seed.value is None for seed in given):
