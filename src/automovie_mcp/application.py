@@ -13,7 +13,8 @@ from automovie_mcp.production.evidence.recipe import Pose, Request
 from automovie_mcp.production.evidence.results import Capture, GuideDocument, Inspection, Turntable
 from automovie_mcp.production.evidence.target import Drawable, Target
 from automovie_mcp.production.guides import CAPTURE, GUIDES, REPAINT, REVIEW
-from automovie_mcp.production.review.results import Repainting, Submitted, Worksheet
+from automovie_mcp.production.repaint.results import Repainting
+from automovie_mcp.production.review.results import Submitted, Worksheet
 from automovie_mcp.production.review.stored import Check, Correction, Submission
 from automovie_mcp.render import Pass, Renderer
 
@@ -57,7 +58,7 @@ class AutoMovieApplication:
         self._desk.close()
 
     @tool(read_only=True, open_world=False)
-    def get_guide_document(self, name: str, context: Context | None = None) -> GuideDocument:
+    def get_guide_document(self, name: str) -> GuideDocument:
         """Read one guide, and get the receipt that unlocks the tools it teaches.
 
         Start with `AUTOMOVIE_OVERALL`, which lists the others.
@@ -65,7 +66,7 @@ class AutoMovieApplication:
         Args:
             name: The guide's name, such as `AUTOMOVIE_OVERALL`.
         """
-        return self._desk.read_guide(name, context)
+        return self._desk.read_guide(name)
 
     @tool(guides=CAPTURE, destructive=False, idempotent=True, open_world=False)
     def capture_frame(
@@ -78,7 +79,7 @@ class AutoMovieApplication:
         part: str | None = None,
         pass_: Pass = "beauty",
         width: Annotated[int, Field(ge=16, le=4096)] | None = None,
-        strip: int | list[float] | None = None,
+        strip: int | list[float] | bool | None = None,
     ) -> Capture:
         """Draw one real frame of a compiled shot or asset, and say what is visible in it.
 
@@ -94,8 +95,8 @@ class AutoMovieApplication:
             part: For an asset: the one part to frame.
             pass_: What to draw. Reviews need `beauty`.
             width: In pixels. Leave it out for evidence.
-            strip: Several moments on one sheet: a count from 2 to 24, or a list of a shot's times
-                or an asset's angles.
+            strip: Several moments on one sheet: a count from 2 to 24, a list of a shot's times or
+                an asset's angles, or true for 6.
         """
         return self._desk.capture_frame(
             Request(target, time, angle_deg, elevation_deg, pose, part, pass_, width, strip)

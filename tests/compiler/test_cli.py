@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from productions import AUTOMOVIE, automovie, example, write
+from productions import AUTOMOVIE, CONFIG, automovie, example, shot_module, tiny, write
 
 from automovie_mcp.cli.automovie import COMMANDS, main
 from automovie_mcp.production.compiler import purity
@@ -36,6 +36,24 @@ def test_an_empty_production_compiles(tmp_path, monkeypatch, capsys):
     assert main(["compile"]) == 0
     assert "no findings" in capsys.readouterr().out
     assert "automovie" in json.loads((root / ".mcp.json").read_text())["mcpServers"]
+
+
+def test_the_server_that_init_names_starts_though_it_is_not_on_the_path(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert main(["init", str(tmp_path), "--empty"]) == 0
+    server = json.loads((tmp_path / ".mcp.json").read_text())["mcpServers"]["automovie"]
+    assert b"captureFrame" in subprocess.check_output(
+        [server["command"], *server["args"], "schema"]
+    )
+
+
+def test_ids_may_be_in_a_script_that_has_combining_marks(tmp_path):
+    files = {
+        "automovie.toml": CONFIG + '[[sequence]]\nid = "आगमन-दो"\nshots = ["पहला"]\n',
+        "script/001.md": "### द्वार {#द्वार}\n",
+        "shots/still.py": shot_module("पहला", scene="द्वार"),
+    }
+    assert compile_production(tiny(tmp_path, files, compiled=False)).findings == ()
 
 
 def test_init_never_overwrites(tmp_path, capsys):

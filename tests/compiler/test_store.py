@@ -2,9 +2,10 @@
 
 import os
 import shutil
+import subprocess
 
 import pytest
-from productions import shot_module, write
+from productions import CONFIG, shot_module, write
 
 from automovie_mcp.framework.errors import Refusal
 from automovie_mcp.production import inputs, shelf
@@ -108,11 +109,32 @@ def test_refusals_name_the_cause_and_the_way_out(project, edit, tmp_path):
     edit("helper.py", "1", "2")
     message = refusal(store.shot, "still").message
     assert "helper.py changed" in message
-    assert f"{project.root}' && automovie compile" in message
+    assert f"{project.root}' && " in message
+    assert "automovie compile`" in message
     assert refusal(store.timeline).code == "compile-stale"
     assert store.timeline("after").frames == 24
     shutil.rmtree(project.cache)
     assert refusal(store.shot, "dressed").code == "compile-stale"
+
+
+def test_the_command_in_a_refusal_runs_from_anywhere_with_no_path(project, edit, monkeypatch):
+    edit("helper.py", "1", "2")
+    monkeypatch.setenv("PATH", "")
+    command = refusal(Store(project).shot, "still").message.split("`")[1]
+    subprocess.run(command, shell=True, check=True, cwd=project.root.parent, capture_output=True)
+    assert stale(Store(project)) == []
+
+
+def test_with_no_cut_declared_every_shot_plays_in_the_order_of_the_scenes(project):
+    write(project.root, {"automovie.toml": CONFIG})
+    assert compile_production(project).findings == ()
+    store = Store(project)
+    assert [(clip.sequence, clip.shot) for clip in store.timeline().clips] == [
+        ("main", "still"),
+        ("main", "dressed"),
+    ]
+    write(project.root, {"shots/new.py": shot_module("new")})
+    assert refusal(store.timeline).code == "compile-stale"
 
 
 def test_a_comment_a_refactor_and_crlf_keep_every_fingerprint(project, edit):

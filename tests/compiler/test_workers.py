@@ -86,13 +86,18 @@ def test_the_order_of_a_small_set_is_caught_and_a_harmless_set_is_not(project):
     assert found == [("source-shot-nondeterministic", name) for name in ("sides", "counted")]
 
 
-def test_a_trial_that_hangs_can_be_stopped(project):
+def test_a_build_that_hangs_can_be_stopped(project):
+    class InterruptedWork(Exception):
+        pass
+
     def check():
-        raise TimeoutError
+        raise InterruptedWork
 
     write(project.root, {"shots/still.py": shot_module(body="while True: pass")})
-    with pytest.raises(TimeoutError):
+    with pytest.raises(InterruptedWork):
         rebuild(project, "still", check=check)
+    with pytest.raises(InterruptedWork):
+        compile_production(project, check=check)
 
 
 def test_code_with_an_unsupported_import_is_not_run(project, edit):

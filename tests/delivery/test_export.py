@@ -54,6 +54,6 @@ def test_the_storyboard_shows_frames_and_keeps_text_as_text(tmp_path):
 
 
 def test_an_empty_cut_is_refused(tmp_path):
-    tiny(tmp_path, {"automovie.toml": CONFIG})
+    tiny(tmp_path, {"automovie.toml": CONFIG, "shots/still.py": None})
     refused = automovie("export", cwd=tmp_path)
     assert (refused.returncode, "The cut is empty" in refused.stderr) == (1, True)

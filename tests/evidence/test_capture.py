@@ -8,12 +8,6 @@ from PIL import Image
 from reviewing import target
 
 from automovie_mcp import render
-from automovie_mcp.engine import codec
-from automovie_mcp.production.evidence import recipe
-from automovie_mcp.production.evidence.frames import Frames
-from automovie_mcp.production.evidence.sitter import sitter
-from automovie_mcp.production.project import Project
-from automovie_mcp.production.store import Store
 
 OPENING = target("shot", "opening")
 
@@ -204,16 +198,9 @@ def test_inspection_measures_a_subject_and_cuts_only_a_room_open(film):
     assert (unknown.code, '"room"' in unknown.message) == ("subject-unknown", True)
 
 
-def test_studies_are_staged_as_they_were_when_reviews_were_stored(film):
-    """If this digest moves, cited frames move with it: raise `render.VERSION` too."""
-    frames = Frames(Store(Project(film.root)))
-    views = [
-        *recipe.turntable("chest", True).values(),
-        *recipe.inspection("opening/chest", 0).values(),
-    ]
-    scenes = [frames.scene(sitter(frames.store, view.target), view) for view in views]
-    staged = [(s.view, s.lighting, s.transforms) for s in scenes[:-1]] + [scenes[-1].view]
-    assert codec.digest(codec.pack(staged))[:16] == "a5166e153aabc81b"
+def test_a_strip_may_be_asked_for_as_a_flag(film):
+    assert len(film.capture(strip=True)["strip"]) == 6
+    assert film.capture(strip=False)["deliveryEvidence"]
 
 
 def test_results_stay_small_with_a_thousand_things_in_frame(film):

@@ -59,6 +59,23 @@ def test_next_leads_from_the_first_guide_to_a_review_form(film):
     assert seen[:4] == ["getGuideDocument"] * 2 + ["captureFrame"] * 2
 
 
+def test_a_client_with_no_session_gets_from_the_first_guide_to_the_film_by_next_alone(film):
+    client, receipts = Client(AutoMovieApplication(film.root), stateless=True), []
+    owed = [{"tool": "getGuideDocument", "arguments": {"name": "AUTOMOVIE_OVERALL"}}]
+    for _ in range(100):
+        tool, arguments = owed.pop(0).values()
+        if tool == "submitReview":
+            for check in arguments["checks"]:
+                check |= {"observation": f"Scripted: {check['criterion']}.", "verdict": "pass"}
+            arguments |= {"completionBasis": "Scripted.", "complete": True}
+        held = {} if tool == "getGuideDocument" else {"guideReceipts": receipts}
+        result = client.call(tool, arguments | held)
+        receipts += [result["receipt"]] if "receipt" in result else []
+        if not (owed := owed or result["next"]):
+            break
+    assert set(film.states().values()) == {"complete"}
+
+
 def test_the_first_guide_lists_exactly_the_others():
     table = GUIDES.read("AUTOMOVIE_OVERALL").content.partition("| Job |")[2].partition("\n\n")[0]
     listed = {f"AUTOMOVIE_{name}" for name in re.findall(r"`([A-Z]+)`", table)}

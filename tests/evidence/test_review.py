@@ -1,5 +1,6 @@
 import json
 import shutil
+import unicodedata
 
 import numpy as np
 import pytest
@@ -223,12 +224,29 @@ def test_repainting_waits_for_the_review_and_a_reroll_stales_only_what_uses_it(r
     assert len(reviewed.agent.finish()) == 2
 
 
+@pytest.mark.parametrize(
+    ("path", "old", "new", "code"),
+    [
+        ("models/things.py", "BALL =", "def (", "source-shot-failed"),
+        ("shots/answer.py", "001.md#waits", "001.md#opens", "source-shot-scene-mismatch"),
+    ],
+)
+def test_the_all_clear_is_not_given_over_an_edit_or_an_error(reviewed, path, old, new, code):
+    ledger = Ledger(Store(Project(reviewed.root)))
+    assert "automovie render" in ledger.owed()
+    reviewed.edit(path, old, new)
+    assert f"{path} changed" in ledger.owed()
+    reviewed.compile(ok=False)
+    assert ledger.owed().startswith(f"Delivery is blocked: fix {code} at {path}:")
+
+
 def test_no_two_ids_share_a_file_and_none_escapes():
     names = ["a", "A", "a/b", "a-b", "a b", "../a", "..", "", "con", "nul", "門", "é", "x" * 300]
-    names += [file_stem("A"), "x" * 301]
+    names += [file_stem("A"), "x" * 301, "e\u0301", "É", "ß", "ss", "門" * 300]
     stems = [file_stem(name) for name in names]
-    assert len({stem.casefold() for stem in stems}) == len(names)
-    assert all(stem.isascii() and len(stem) < 64 and not {*stem} & {*"./\\ "} for stem in stems)
+    assert len({unicodedata.normalize("NFD", stem.casefold()) for stem in stems}) == len(names)
+    assert all(len(stem.encode()) < 200 and not {*stem} & {*"./\\ "} for stem in stems)
+    assert (file_stem("門"), file_stem("é")) == ("門", "é")
     assert not {"con", "nul"} & {*stems}
 
 

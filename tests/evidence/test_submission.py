@@ -40,7 +40,7 @@ def test_every_fault_is_named_at_once(film, given):
 
 def test_the_blank_form_is_not_a_review(film, given):
     (form,) = film.call("prepareReview", target=given["target"])["next"]
-    assert {"text-empty", "frame-not-cited", "defect-missing"} < {*faults(film, form["arguments"])}
+    assert {*faults(film, form["arguments"])} == {"text-empty", "defect-missing"}
 
 
 def test_text_is_kept_as_it_was_written_up_to_a_limit(film, given):

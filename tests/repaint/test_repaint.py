@@ -1,3 +1,4 @@
+import errno
 import json
 import threading
 
@@ -135,6 +136,15 @@ def test_a_bad_adapter_stores_nothing(project, paint, code, words):
     assert (refused.code, words in refused.message) == (code, True), refused.message
     assert "hunter2" not in refused.message
     assert not (project.root / "renditions").exists()
+
+
+def test_a_full_disk_is_not_blamed_on_the_adapter(project, monkeypatch):
+    def full(path, _):
+        raise OSError(errno.ENOSPC, "No space left on device", str(path))
+
+    monkeypatch.setattr("automovie_mcp.production.repaint.painting.write_atomic", full)
+    refused = refusal(agent(project, Painter()))
+    assert (refused.code, "00000.png: No space" in refused.message) == ("storage-failed", True)
 
 
 def test_what_must_come_first(project, tmp_path, monkeypatch):

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Sequence
 
 from automovie_mcp.framework.errors import Refusal
+from automovie_mcp.production.project import storage_failed
 
 COMMANDS = {
     "init": "Make a production: the example film, or an empty one.",
@@ -46,8 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        refusal = Refusal("file-error", f"{place}{error.strerror or error}.")
+        refusal = storage_failed(error)
     except Refusal as error:
         refusal = error
     if getattr(args, "json", False):

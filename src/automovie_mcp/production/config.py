@@ -14,6 +14,9 @@ from automovie_mcp.production.project import CONFIG, GUIDE
 FILM = "film"
 """The film's id, in every production."""
 
+MAIN = "main"
+"""The id of the one sequence of a production that declares none."""
+
 _FORMAT_KEYS = ("title", "fps", "width", "height", "visual_delivery")
 
 
@@ -130,7 +133,7 @@ class _Reader:
             self.line = self.find("[sequence]", self.line + 1)
             table = self.table(entry, ["id", "shots"], f"sequence {number}")
             name, shots = self.text(table, "id", ""), table.get("shots")
-            if not re.fullmatch(r"\w[\w-]{0,63}", name):
+            if not (0 < len(name) <= 64 and f"_{name}".replace("-", "_").isidentifier()):
                 rule = 'an id of letters, digits, - and _, such as `id = "arrival"`'
                 self.refuse("", f"Sequence {number} needs {rule}.")
             elif name in found:

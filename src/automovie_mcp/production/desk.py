@@ -21,11 +21,12 @@ from automovie_mcp.production.evidence.results import (
 )
 from automovie_mcp.production.evidence.target import Target
 from automovie_mcp.production.guides import CAPTURE, GUIDES, OVERALL
-from automovie_mcp.production.project import Project
+from automovie_mcp.production.project import Project, storage_failed
+from automovie_mcp.production.repaint.results import Repainting
 from automovie_mcp.production.repaint.service import Repainter
 from automovie_mcp.production.review import owed, submission, worksheet
 from automovie_mcp.production.review.ledger import Ledger
-from automovie_mcp.production.review.results import Repainting, Submitted, Worksheet
+from automovie_mcp.production.review.results import Submitted, Worksheet
 from automovie_mcp.production.review.scope import require_repainted, scope_of
 from automovie_mcp.production.review.stored import Submission
 from automovie_mcp.production.store import Store
@@ -56,7 +57,7 @@ class Desk:
         if self._warming:
             self._warming.join(2)
 
-    def read_guide(self, name: str, context: Context | None) -> GuideDocument:
+    def read_guide(self, name: str) -> GuideDocument:
         guide = GUIDES.read(name)
         document = GuideDocument(guide.name, guide.content, guide.receipt)
         try:
@@ -71,8 +72,7 @@ class Desk:
             self._warming = self._warming or render.warm_up()
         if name == OVERALL:
             return replace(document, next=[NextCall("getGuideDocument", {"name": CAPTURE})])
-        # Without a session, nothing here knows the caller's other receipts, so no call is ready.
-        return document if context and context.session is not None else replace(document, next=[])
+        return document
 
     def capture_frame(self, request: Request) -> Capture:
         with self._at_work() as (ledger, frames):
@@ -105,11 +105,10 @@ class Desk:
             scope = scope_of(store, source)
             owed.require_clean(ledger, scope)
             owed.require_complete(ledger, [source], f"Repainting {shot}")
-            painted = self._repainter.repaint(
+            result = self._repainter.repaint(
                 store, scope.shots[shot], prompt, seed, strength, paths, context or Context()
             )
-            result = Repainting(**vars(painted))
-            if painted.status == "completed":
+            if result.status == "completed":
                 return owed.after_looking(result, ledger, frames, Target("rendition", shot))
             asked = {"prompt": prompt, "seed": seed, "strength": strength, "references": paths}
             again = NextCall("repaintShot", {"shot": shot, **asked})
@@ -138,11 +137,6 @@ class Desk:
         try:
             yield self._production()
         except OSError as error:
-            raise Refusal(
-                "storage-failed",
-                f"{error.filename or 'The disk'}: {error.strerror or error}. Nothing was lost."
-                " Free some space or fix the permissions there, then call again.",
-                guide=OVERALL,
-            ) from None
+            raise storage_failed(error) from None
         except render.RenderError as error:
             raise Refusal("render-failed", str(error), guide=CAPTURE) from None

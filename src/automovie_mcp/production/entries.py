@@ -99,7 +99,7 @@ class Summary:
 
     inputs: Stamps
     shots: tuple[str, ...]
-    """Every shot's id, built or not: those of the cut in its order, then the rest."""
+    """Every shot's id, built or not: those of the cut in its order, then the rest by scene."""
     assets: dict[str, Asset]
     scenes: tuple[Scene, ...]
     findings: tuple[Diagnostic, ...]

@@ -2,6 +2,9 @@
 
 import os
 import shlex
+import shutil
+import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +13,14 @@ from automovie_mcp.framework.errors import Refusal
 CONFIG = "automovie.toml"
 GUIDE = "AUTOMOVIE_PRODUCTION"
 ROOT_VARIABLE = "AUTOMOVIE_PROJECT_ROOT"
+
+
+def storage_failed(error: OSError) -> Refusal:
+    message = (
+        f"{error.filename or 'The disk'}: {error.strerror or error}. Nothing that was stored is "
+        "lost. Free some space or fix the permissions there, then try again."
+    )
+    return Refusal("storage-failed", message, guide="AUTOMOVIE_OVERALL")
 
 
 @dataclass(frozen=True)
@@ -43,9 +54,12 @@ class Project:
         return self.root / ".automovie"
 
     def command(self, arguments: str) -> str:
-        """An `automovie` command for this production that runs from any folder."""
-        folder = f'"{self.root}"' if os.name == "nt" else shlex.quote(str(self.root))
-        return f"cd {folder} && automovie {arguments}"
+        """An `automovie` command for this production, for a shell with any folder and PATH."""
+        script = shutil.which("automovie", path=Path(sys.executable).parent)
+        module = [sys.executable, "-m", "automovie_mcp.cli.automovie"]
+        words = [script] if script else ["automovie"] if shutil.which("automovie") else module
+        join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+        return f"{join(['cd', str(self.root)])} && {join(words)} {arguments}"
 
     def files(self, folder: str, suffix: str = "") -> list[str]:
         """The sorted, relative paths in and below a folder, without editors' hidden files."""

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 FOLDER = "script"
 
 # CommonMark has no heading attributes, so the anchor is read from the heading's parsed text.
-_ANCHOR = re.compile(r"\{\s*#\s*(\w[\w.-]*)\s*\}$")
+_ANCHOR = re.compile(r"\{\s*#\s*([^\s{}#:]+)\s*\}$")
 
 
 @dataclass(frozen=True)

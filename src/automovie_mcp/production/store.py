@@ -9,7 +9,7 @@ from automovie_mcp.framework.diagnostics import Diagnostic
 from automovie_mcp.framework.errors import Refusal, listing, shorten
 from automovie_mcp.production import inputs, shelf, timeline
 from automovie_mcp.production.codes import screenplay
-from automovie_mcp.production.config import Config
+from automovie_mcp.production.config import MAIN, Config, Cue, Sequence
 from automovie_mcp.production.entries import Asset, Entry, Shot, Stamps, Summary
 from automovie_mcp.production.inputs import Inputs
 from automovie_mcp.production.project import GUIDE as PRODUCTION_GUIDE
@@ -22,6 +22,11 @@ if TYPE_CHECKING:
 GUIDE = "AUTOMOVIE_COMPILER"
 KEPT_IN_MEMORY = 8
 QUOTED_FINDINGS = 5
+
+
+@lru_cache(4)
+def _cut_of_all(config: Config, shots: tuple[str, ...]) -> Config:
+    return replace(config, sequences=(Sequence(MAIN, tuple(map(Cue, shots))),))
 
 
 class Store:
@@ -41,7 +46,12 @@ class Store:
 
     @property
     def config(self) -> Config:
-        """`automovie.toml` as it is now."""
+        """`automovie.toml` as it is now. If it declares no cut, every compiled shot is in it."""
+        config = self._declared()
+        summary = None if config.sequences else self._shelf.summary()
+        return _cut_of_all(config, summary.shots) if summary and summary.shots else config
+
+    def _declared(self) -> Config:
         try:
             return self._inputs.config()
         except FileNotFoundError:
@@ -120,7 +130,7 @@ class Store:
 
         Also refuses with `sequence-unknown`, and `compile-failed` if it can't be assembled.
         """
-        config, summary = self.config, self.summary(fresh=False)
+        config, summary = self.config, self.summary(fresh=fresh and not self._declared().sequences)
         if fresh:
             self._require({inputs.CUT: summary.inputs.get(inputs.CUT)}, "the cut")
         chosen = list(config.sequences)
@@ -137,9 +147,9 @@ class Store:
             raise self._failed("The cut can't be assembled", tuple(findings))
         return resolved
 
-    def blockers(self) -> list[Diagnostic]:
+    def blockers(self, *, fresh: bool = True) -> list[Diagnostic]:
         """The findings that block delivery: every error, and what is only allowed until then."""
-        findings = self.summary().findings
+        findings = self.summary(fresh=fresh).findings
         return [f for f in findings if f.severity == "error" or f.code in screenplay.BLOCK_DELIVERY]
 
     def entry(self, shot_id: str) -> Entry:

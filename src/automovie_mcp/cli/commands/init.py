@@ -1,7 +1,6 @@
 """`automovie init DIR [--empty]`"""
 
 import argparse
-import shutil
 from pathlib import Path
 
 from automovie_mcp.production.compiler import scaffold
@@ -18,7 +17,8 @@ def run(args: argparse.Namespace) -> int:
     print(f"Made {'an empty' if args.empty else 'the example'} production in {project.root}.")
     if kept:
         print(f"Kept your own {', '.join(kept)}.")
-    if ".mcp.json" in kept or not shutil.which("automovie-mcp"):
-        print("To connect an agent, run `automovie-mcp config --client claude` in that folder.")
+    if ".mcp.json" not in kept:
+        print("An agent that starts there finds the server in .mcp.json.")
+    print("For other set-ups: automovie-mcp config --client claude|codex|cursor|vscode")
     print(f"Next: {project.command('compile')}")
     return 0

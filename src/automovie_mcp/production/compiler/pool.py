@@ -33,10 +33,13 @@ Worker = subprocess.Popen[bytes]
 
 
 class Pool:
-    """Workers start with the first job, and end with the `with` block."""
+    """Workers start with the first job, and end with the `with` block.
 
-    def __init__(self, *, compare: bool = True) -> None:
-        self._compare = compare
+    `check` is called while it waits for them, and may raise.
+    """
+
+    def __init__(self, check: Callable[[], None], *, compare: bool = True) -> None:
+        self._check, self._compare = check, compare
         self._idle: dict[int, SimpleQueue[Worker]] = {}
         self._workers: set[Worker] = set()
         self._threads = ThreadPoolExecutor(LANES)
@@ -65,11 +68,8 @@ class Pool:
                 self._idle[seed].put(self._spawn(seed))
         return seeds
 
-    def run(self, jobs: Iterable[Job], check: Callable[[], None] = lambda: None) -> Iterator[Reply]:
-        """Replies as they come. Only a few are held at once, however many jobs there are.
-
-        `check` is called while it waits, and may raise.
-        """
+    def run(self, jobs: Iterable[Job]) -> Iterator[Reply]:
+        """Replies as they come. Only a few are held at once, however many jobs there are."""
         waiting = iter(jobs)
         running: set[Future[Reply]] = set()
         while True:
@@ -78,11 +78,10 @@ class Pool:
                 running.add(self._threads.submit(self._build, job, *seeds))
             if not running:
                 return
-            while not (finished := wait(running, 0.1, FIRST_COMPLETED).done):
-                check()
-            done = finished.pop()
-            running.remove(done)
-            yield done.result()
+            self._check()
+            if finished := wait(running, 0.1, FIRST_COMPLETED).done:
+                running.remove(done := finished.pop())
+                yield done.result()
 
     def _build(self, job: Job, first: int, *others: int) -> Reply:
         for path in self._stuck.keys() & job.imports:

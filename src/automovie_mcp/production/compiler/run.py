@@ -39,15 +39,20 @@ def compile_production(
     project: Project,
     progress: Progress | None = None,
     waiting: Callable[[], None] | None = None,
+    check: Callable[[], None] = lambda: None,
 ) -> Report:
-    """Mistakes in the production are findings. `waiting` is called if another compile is running.
+    """Mistakes in the production are findings.
+
+    Args:
+        waiting: Is called if another compile is running.
+        check: Is called often during the builds, and may raise to stop them.
 
     Raises:
         Refusal: The output can't be written.
     """
     try:
         with _alone(project, waiting):
-            return _compile(project, progress)
+            return _compile(project, progress, check)
     except OSError as error:
         message = (
             f"The compile stopped at {error.filename or project.cache}: {error.strerror or error}. "
@@ -74,7 +79,7 @@ def _alone(project: Project, waiting: Callable[[], None] | None) -> Iterator[Non
         lock.release()
 
 
-def _compile(project: Project, progress: Progress | None) -> Report:
+def _compile(project: Project, progress: Progress | None, check: Callable[[], None]) -> Report:
     inputs = Inputs(project)
     stored = shelf.Shelf(inputs)
     checks = code_digest(["production", "render"])
@@ -92,7 +97,7 @@ def _compile(project: Project, progress: Progress | None) -> Report:
         before = filter(None, map(stored.entry, last.shots if last else ()))
         sources.presume({entry.name: entry.source.path for entry in before})
     units = Units(sources, sources.config, checks, progress)
-    units.update()
+    units.update(check)
     summary = summarise(sources, sources.config, units.entries)
     stored.put_document(shelf.SUMMARY, summary)
 

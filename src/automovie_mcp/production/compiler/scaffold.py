@@ -1,11 +1,13 @@
 """Makes a new production: the example film, or an empty one."""
 
 import json
+import shutil
 from contextlib import ExitStack
 from pathlib import Path
 
 from automovie_mcp.framework.errors import Refusal, listing
 from automovie_mcp.framework.files import write_atomic
+from automovie_mcp.framework.serving.clients import launcher
 from automovie_mcp.production.project import CONFIG, GUIDE, Project
 
 EXAMPLE = Project(Path(__file__).parents[2] / "scaffold")
@@ -35,7 +37,7 @@ width = 1280
 height = 720
 visual_delivery = "deterministic"
 
-# The cut: sequences, in the order that they play.
+# The cut: sequences, in the order that they play. With none, every shot plays, scene by scene.
 #
 # [[sequence]]
 # id = "arrival"
@@ -78,7 +80,9 @@ def create(folder: str | Path, *, empty: bool = False) -> Project:
 
 def extras() -> dict[str, str]:
     """Files that a repository may well have already; its own are then kept."""
-    servers = {"mcpServers": {"automovie": {"command": "automovie-mcp", "args": []}}}
+    # The file is shared, so it names a path of this machine only if the bare name wouldn't run.
+    program, *words = ["automovie-mcp"] if shutil.which("automovie-mcp") else launcher()
+    servers = {"mcpServers": {"automovie": {"command": program, "args": words}}}
     return {
         "AGENTS.md": _AGENTS,
         ".mcp.json": json.dumps(servers, indent=2) + "\n",

@@ -26,12 +26,16 @@ def summarise(sources: Sources, config: Config, built: dict[str, Entry]) -> Summ
     general += [finding for path in sources.models for finding in entries[path].findings]
     findings = _in_order(general + _of_shots([entries[n] for n in sources.shots], set(general)))
     cut = [cue.shot for sequence in config.sequences for cue in sequence.cues]
+    scenes = {anchor: number for number, anchor in enumerate(sources.scenes)}
+    told = sorted(
+        sources.shots, key=lambda name: scenes.get(entries[name].scene or "", len(scenes))
+    )
     unbuilt = [name for name, entry in entries.items() if not entry.built] or sources.unparsed
     # A scene or an excerpt adds nothing here, where whole files are inputs.
     stamps = merged(sources.stamps, *(entry.inputs for entry in entries.values()))
     return Summary(
         {key: stamp for key, stamp in stamps.items() if not key.startswith((":scene", ":shot"))},
-        tuple(name for name in dict.fromkeys([*cut, *sources.shots]) if name in sources.shots),
+        tuple(name for name in dict.fromkeys([*cut, *told]) if name in sources.shots),
         assets,
         tuple(sources.scenes.values()),
         findings,

@@ -55,8 +55,8 @@ def rebuild(
         return Trial(None, (), reached.findings)
     owners = owners_of(filter(None, map(shelf.Shelf(inputs).entry, sources.models)))
     job = replace(reached.inform(job), owners=owners, sets=dict(sets or {}))
-    with Pool(compare=False) as pool:
-        ((_, result, chunks),) = pool.run([job], check)
+    with Pool(check, compare=False) as pool:
+        ((_, result, chunks),) = pool.run([job])
     findings = (*reached.findings, *filter(None, [result.failure, *result.faults]))
     if not (result.take and result.record):
         return Trial(None, (), findings)

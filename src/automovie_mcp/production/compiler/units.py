@@ -70,12 +70,12 @@ class Units:
         for cue in (cue for sequence in config.sequences for cue in sequence.cues):
             self._cues.setdefault(cue.shot, []).append(cue)
 
-    def update(self) -> None:
+    def update(self, check: Callable[[], None]) -> None:
         root, sources = self._inputs.project.root, self._sources
         models = [job_for(root, self._config, Source(path, 1), None) for path in sources.models]
         shots = [job_for(root, self._config, s.source, s.id) for s in sources.shots.values()]
         models = [job for job in models if not self._reuse(job)]
-        with Pool() as pool:
+        with Pool(check) as pool:
             if models and shots:
                 _warm_up(pool)
             self._build(pool, models)

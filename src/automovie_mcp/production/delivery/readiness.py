@@ -6,7 +6,7 @@ from automovie_mcp.production.review.ledger import Standing
 from automovie_mcp.production.store import Store
 from automovie_mcp.production.timeline import Timeline
 
-EMPTY = "The cut is empty; add a [[sequence]] of shots to automovie.toml, and compile."
+EMPTY = "The cut is empty: write a shot in shots/, and compile."
 
 
 def obstacles(store: Store, standings: list[Standing]) -> list[str]:

@@ -28,7 +28,7 @@ DEFAULT_LIMIT_MB = 512
 RECENT = 8
 """How many of a target's latest frames are remembered for its worksheet."""
 
-_ID = r"[a-z0-9_-]{1,70}-[0-9a-f]{10}"
+_ID = r"[\w-]{1,40}-[0-9a-f]{10}"
 _OWN = re.compile(rf"({_ID}|\.[0-9a-f]{{16}}\.tmp)\.(png|json)|.*\.recent")
 """Nothing else is ever dropped, whatever folder this one may be a link to."""
 

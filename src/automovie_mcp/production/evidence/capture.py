@@ -15,7 +15,7 @@ from automovie_mcp.production.evidence.sitter import Sitter, index_at, seconds, 
 from automovie_mcp.production.evidence.target import Target
 from automovie_mcp.production.guides import CAPTURE
 
-STRIP_LIMIT = 24
+STRIP_DEFAULT, STRIP_LIMIT = 6, 24
 STRIP_TILE = 640
 """The widest that one picture of a strip is drawn."""
 
@@ -23,8 +23,9 @@ STRIP_TILE = 640
 def capture_frame(frames: Frames, target: Target, request: Request) -> Capture:
     found = sitter(frames.store, target)
     full = _view(found, request)
-    if request.strip is not None:
-        return _strip(frames, found, _resized(full, request.width or STRIP_TILE), request)
+    if request.strip is not None and request.strip is not False:
+        strip = STRIP_DEFAULT if request.strip is True else request.strip
+        return _strip(frames, found, _resized(full, request.width or STRIP_TILE), strip)
     view = _resized(full, request.width or full.width)
     look = "A part view" if view.part else "A smaller raster" if view.width < full.width else None
     picture, snapshot = frames.picture(found, view)
@@ -101,13 +102,12 @@ def _resized(view: Recipe, width: int) -> Recipe:
     return replace(view, width=width, height=height)
 
 
-def _strip(frames: Frames, found: Sitter, view: Recipe, request: Request) -> Capture:
-    assert request.strip is not None
-    count = request.strip if isinstance(request.strip, int) else len(request.strip)
+def _strip(frames: Frames, found: Sitter, view: Recipe, strip: int | list[float]) -> Capture:
+    count = strip if isinstance(strip, int) else len(strip)
     if not 2 <= count <= STRIP_LIMIT:
         raise _invalid(f"A strip has from 2 to {STRIP_LIMIT} pictures, not {count}.")
     view = _resized(view, min(view.width, STRIP_TILE, STRIP_TILE * view.width // view.height or 1))
-    views = _moments(found, view, request.strip)
+    views = _moments(found, view, strip)
     tiles = [(label, frames.draw(found, each)) for label, each in views.items()]
     sheet = render.contact_sheet(tiles, title=f"{found.target.id} ({view.pass_})")
     first, *_ = views.values()

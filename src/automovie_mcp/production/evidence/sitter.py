@@ -58,7 +58,9 @@ def shot_id(target: Target) -> str:
         return target.id
     shot, _, node = target.id.partition(SUBJECT_SEPARATOR)
     if not node:
-        message = f'A subject\'s id is "shot/node", not "{shorten(target.id)}".'
+        message = (
+            f'A subject\'s id is "shot/node", as in "opening/keeper"; not "{shorten(target.id)}".'
+        )
         raise Refusal("target-unknown", message, guide=REVIEW)
     return shot
 

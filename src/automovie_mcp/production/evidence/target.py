@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import unicodedata
 from dataclasses import dataclass
 from typing import Literal
 
@@ -35,7 +36,9 @@ def fingerprint(*parts: object) -> str:
 
 def slug(name: str) -> str:
     """What is left of a name that every disk accepts. Two names may share it."""
-    return re.sub(r"[^a-z0-9_]+", "-", name.lower()).strip("-")[:40] or "x"
+    return (
+        re.sub(r"\W+", "-", unicodedata.normalize("NFKC", name).casefold()).strip("-")[:40] or "x"
+    )
 
 
 def file_stem(name: str) -> str:

@@ -135,7 +135,7 @@ class Renditions:
         except FileNotFoundError:
             return None
         except ValueError as error:
-            raise _damaged(path, f"is not valid JSON ({error})") from None
+            raise _damaged(path, f"is cut off, or has merge markers ({error})") from None
         if not isinstance(stored, dict) or stored.get("format") != FORMAT:
             raise _damaged(path, f"is not in format {FORMAT}, the one that this release reads")
         return stored

@@ -2,45 +2,22 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from automovie_mcp.framework.context import Context
 from automovie_mcp.framework.errors import Refusal
 from automovie_mcp.framework.jobs import Job, Jobs
 from automovie_mcp.production.entries import Shot
+from automovie_mcp.production.project import storage_failed
 from automovie_mcp.production.repaint.adapter import SETTING, RepaintAdapter, configured_adapter
 from automovie_mcp.production.repaint.renditions import GUIDE, RECEIPT, Order, Rendition, Renditions
+from automovie_mcp.production.repaint.results import Receipt, Repainting
 from automovie_mcp.production.store import Store
 
 if TYPE_CHECKING:
     from automovie_mcp.render import Renderer
-
-
-@dataclass(frozen=True)
-class Receipt:
-    id: str
-    path: str
-    """The whole receipt, with each frame's digest, relative to the production."""
-    source: str
-    model: str
-    settings: dict[str, Any]
-    prompt: str
-    seed: int
-    strength: float
-    references: dict[str, str]
-    width: int
-    height: int
-    frames: int
-    digest: str
-
-
-@dataclass(frozen=True)
-class Repainted:
-    status: Literal["running", "completed"]
-    done: int
-    total: int
-    receipt: Receipt | None = None
 
 
 class Repainter:
@@ -74,7 +51,7 @@ class Repainter:
         strength: float,
         references: Sequence[str],
         context: Context,
-    ) -> Repainted:
+    ) -> Repainting:
         from automovie_mcp import render
         from automovie_mcp.production.repaint.painting import paint
         from automovie_mcp.production.repaint.references import read_references
@@ -87,7 +64,13 @@ class Repainter:
             take, renderer = store.take(shot), self._renderer or render.Rasterizer()
 
             def work(job: Context) -> None:
-                renditions.use(paint(store.project, order, take, pictures, adapter, renderer, job))
+                try:
+                    made = paint(store.project, order, take, pictures, adapter, renderer, job)
+                    renditions.use(made)
+                except OSError as error:
+                    if not Path(error.filename or "").is_relative_to(store.root):
+                        raise  # The adapter's own, such as a model that isn't there.
+                    raise storage_failed(error) from None
 
             self._started[order.id] = self._jobs.start("repaint", work)
         if running := self._wait(order.id, shot.frames, context):
@@ -97,12 +80,12 @@ class Repainter:
             message = f"The rendition of {shot.id} was deleted. Send this call again to repaint."
             raise Refusal("repaint-failed", message, guide=GUIDE)
         renditions.use(rendition)
-        return Repainted("completed", shot.frames, shot.frames, _receipt(rendition))
+        return Repainting("completed", shot.frames, shot.frames, _receipt(rendition))
 
     def close(self) -> None:
         self._jobs.close()
 
-    def _wait(self, name: str, total: int, context: Context) -> Repainted | None:
+    def _wait(self, name: str, total: int, context: Context) -> Repainting | None:
         """How far an order has got, or None once it is stored. A failure is told once."""
         job = self._started.get(name)
         if job is None:
@@ -110,7 +93,7 @@ class Repainter:
         deadline = time.monotonic() + self._patience
         while not job.wait(0.25):
             if context.cancelled or time.monotonic() > deadline:
-                return Repainted("running", int(job.done), total)
+                return Repainting("running", int(job.done), total)
             context.progress(job.done, total)
         del self._started[name]
         if job.error and job.error.code == "internal_error":

@@ -104,15 +104,22 @@ class Ledger:
     def owed(self, pending: list[Standing] | None = None) -> str:
         """What is owed next, in a sentence."""
         pending = self.pending() if pending is None else pending
-        if not self.targets():
+        try:
+            # Only an all-clear is worth a look at every source file.
+            blockers = self.store.blockers(fresh=not pending)
+        except Refusal as stale:
+            return stale.message
+        said = [counted(pending)] if pending else []
+        if blockers:
+            first, more = blockers[0], f" and {len(blockers) - 1} more" * (len(blockers) > 1)
+            said.append(
+                f"Delivery is blocked: fix {first.code} at {first.path}:{first.line}{more}."
+            )
+        if said:
+            return " ".join(said)
+        if Target("film", FILM) not in self.targets():
             return "There is nothing to review yet: write a shot, and compile."
-        if not pending:
-            if Target("film", FILM) not in self._targets:
-                return "No review is owed. Put the shots in a [[sequence]] of automovie.toml."
-            return "No review is owed. Run `automovie render`, then `automovie verify`."
-        named = ", ".join(f"{found.target} ({found.state})" for found in pending[:3])
-        count = "1 review is" if len(pending) == 1 else f"{len(pending)} reviews are"
-        return f"{count} owed: {named}{f' and {len(pending) - 3} more' * (len(pending) > 3)}."
+        return "No review is owed. Run `automovie render`, then `automovie verify`."
 
     def _glance(self, target: Target) -> Standing:
         if target not in self._paths:
@@ -177,7 +184,7 @@ class Ledger:
             with suppress(Refusal):
                 staged.update(self.store.shot(name, fresh=False).assets)
         found = {Target("asset", name): name in staged or not cut for name in summary.assets}
-        found |= {Target("shot", name): name in cut or not cut for name in summary.shots}
+        found |= {Target("shot", name): name in cut for name in summary.shots}
         if config.visual_delivery == "repainted":
             found |= {Target("rendition", name): name in cut for name in summary.shots}
         found |= {Target("sequence", sequence.id): True for sequence in config.sequences}
@@ -192,6 +199,12 @@ class Ledger:
             except Refusal as damaged:
                 # Its id can't be read, so its file's name stands in.
                 yield Standing(Target("subject", path), "stale", damaged.message, required=False)
+
+
+def counted(pending: list[Standing]) -> str:
+    named = ", ".join(f"{found.target} ({found.state})" for found in pending[:3])
+    count = "1 review is" if len(pending) == 1 else f"{len(pending)} reviews are"
+    return f"{count} owed: {named}{f' and {len(pending) - 3} more' * (len(pending) > 3)}."
 
 
 def _one_line(text: str) -> str:

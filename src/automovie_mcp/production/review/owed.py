@@ -10,7 +10,7 @@ from automovie_mcp.production.evidence.sitter import rendition_sitter
 from automovie_mcp.production.evidence.target import Target
 from automovie_mcp.production.guides import REVIEW
 from automovie_mcp.production.review.exhibits import Exhibits, calls
-from automovie_mcp.production.review.ledger import Ledger, Standing
+from automovie_mcp.production.review.ledger import Ledger, Standing, counted
 from automovie_mcp.production.review.scope import Scope, scope_of
 
 R = TypeVar("R", bound=Result)
@@ -43,7 +43,7 @@ def require_clean(ledger: Ledger, scope: Scope) -> None:
 
 def require_complete(ledger: Ledger, targets: list[Target], work: str) -> None:
     if waiting := [found for found in map(ledger.standing, targets) if found.state != "complete"]:
-        message = f"{work} must wait. First, {ledger.owed(waiting)}"
+        message = f"{work} must wait. First, {counted(waiting)}"
         raise Refusal("review-not-ready", message, guide=REVIEW, next=_first(ledger, waiting))
 
 
@@ -51,8 +51,8 @@ def with_owed(result: R, ledger: Ledger) -> R:
     """Add what the production as a whole owes."""
     pending = ledger.pending()
     owed, following = ledger.owed(pending), _first(ledger, pending)
-    if pending and not following:
-        owed += " Make the corrections asked for, fix any compiler error, and compile."
+    if not following and any(standing.state == "incomplete" for standing in pending):
+        owed += " Make the corrections asked for, and compile."
     return replace(result, owed=owed, next=following)
 
 
@@ -77,7 +77,8 @@ def toward_first_frame(result: R, ledger: Ledger, frames: Frames) -> R:
     if not shots:
         return result
     following = after_looking(result, ledger, frames, shots[0].target).next
-    return replace(result, next=[call for call in following if call.tool == "captureFrame"])
+    captures = [call for call in following if call.tool == "captureFrame"]
+    return replace(result, next=captures or result.next)
 
 
 def _first(ledger: Ledger, pending: list[Standing]) -> list[NextCall]:

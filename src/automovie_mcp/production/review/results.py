@@ -7,7 +7,6 @@ from automovie_mcp.framework.image import Image
 from automovie_mcp.production.evidence.results import Frame, Result
 from automovie_mcp.production.evidence.target import Target
 from automovie_mcp.production.findings import Outcome
-from automovie_mcp.production.repaint.service import Repainted
 from automovie_mcp.production.review.criteria import Criterion
 from automovie_mcp.production.review.stored import Correction, State
 
@@ -37,11 +36,6 @@ class Worksheet(Result):
     """What the stored review asked for."""
     notes: list[str] | None = None
     sheet: Image | None = None
-
-
-@dataclass(frozen=True)
-class Repainting(Result, Repainted):
-    """A rendition's receipt, or how far it has got."""
 
 
 @dataclass(frozen=True)

@@ -127,7 +127,7 @@ def _film(store: Store, target: Target, fresh: bool) -> Scope:
         raise Refusal.unknown("target-unknown", "film", target.id, [FILM], guide=REVIEW)
     clips, config = store.timeline(fresh=fresh).clips, store.config
     if not clips:
-        message = "The cut is empty. Add a [[sequence]] of shots to automovie.toml, and compile."
+        message = "The cut is empty: write a shot in shots/, and compile."
         raise Refusal("review-not-ready", message, guide=REVIEW)
     shots = {clip.shot: store.shot(clip.shot, fresh=fresh) for clip in clips}
     repainted = config.visual_delivery == "repainted"

@@ -61,8 +61,11 @@ def prepare_review(
     if worksheet.missing:
         owed = "Send the calls in `missing`, look at each picture, then submit the review."
         return replace(worksheet, owed=owed, next=worksheet.missing[:NEXT])
-    owed = "Look at the sheet, then fill in the review in `next` and submit it."
-    return replace(worksheet, owed=owed, next=[_form(scope)])
+    owed = (
+        "Look at the sheet. Then send the review in `next`, once you have written each observation"
+        " and verdict, any corrections, completionBasis and complete."
+    )
+    return replace(worksheet, owed=owed, next=[_form(scope, [*table.exhibits.required])])
 
 
 class _Table:
@@ -182,10 +185,10 @@ def _label(cited: Cited, frame: Frame) -> str:
     return f"{place}, {view.pass_}"
 
 
-def _form(scope: Scope) -> NextCall:
-    """A submission with its blanks. The judgment is the reviewer's, so none is filled in."""
+def _form(scope: Scope, evidence: list[str]) -> NextCall:
+    """A submission with all but the judgment, which only the reviewer can give."""
     checks = [
-        {"criterion": criterion.id, "observation": "", "evidence": [], "verdict": "revise"}
+        {"criterion": criterion.id, "observation": "", "evidence": evidence, "verdict": "revise"}
         for criterion in scope.criteria
     ]
     known = {"target": scope.target.as_dict(), "fingerprint": scope.fingerprint, "checks": checks}
