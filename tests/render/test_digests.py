@@ -14,9 +14,9 @@ from automovie_mcp.render import PASSES, VERSION
 
 # When a change moves any of these, raise VERSION too: stored reviews rely on it.
 GOLDEN = {
-    "raster-1": {
+    "raster-2": {
         "beauty": "cd2287182aa67f5a",
-        "depth": "d44064417b1e6c8e",
+        "depth": "ba61cc42f7cf92df",
         "normal": "a5c37e532cd1290e",
         "mask": "10ec3185276cff8b",
         "outline": "17f6208b8e13d910",

@@ -2,7 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from automovie_mcp.render import PASSES, legend, mask_color
+from automovie_mcp.engine import Model, box, figure, line, shot
+from automovie_mcp.engine.build import build
+from automovie_mcp.render import PASSES, Rasterizer, legend, mask_color
 from automovie_mcp.render.skeleton import LEFT, RIGHT
 
 
@@ -75,3 +77,31 @@ def test_a_highlight_changes_only_its_node_and_a_line_round_it(kit, everything):
     assert [columns.min(), rows.min(), columns.max(), rows.max()] == box.round().tolist()
     away = replace(everything, view=kit.scene({}, target=(0, 1, 9)).view)
     assert kit.draw(away, highlight=["ball"]).digest == kit.draw(away).digest
+
+
+def test_a_shot_draws_depth_on_one_scale():
+    crate = Model("crate", box("body"))
+
+    @shot(scene="a", seconds=1, subjects=["still"])
+    def passing(stage):
+        stage.add("still", crate)
+        stage.add("near", crate, at=(-9, 0, 4)).move_to((-1.5, 0, 4))
+        stage.camera.place((0, 0.5, 8), (0, 0.5, 0))
+
+    take = build(passing).take
+    first, last = (Rasterizer().render(take.snapshot(i), 160, 90, "depth") for i in (0, 23))
+    assert "near" in last.nodes.keys() - first.nodes.keys()
+    assert first.pixels[45, 80, 0] == last.pixels[45, 80, 0]
+    assert 128 < first.pixels[45, 80, 0] < 146
+
+
+def test_distant_rigs_still_show_their_bones():
+    @shot(scene="a", seconds=1)
+    def parade(stage):
+        stage.crowd("folk", figure("one"), line(30, 2))
+        stage.camera.place((0, 1, 60), (0, 1, 0))
+
+    pixels = Rasterizer().render(build(parade).take.snapshot(0), 640, 360, "pose").pixels
+    for side in (LEFT, RIGHT):
+        columns = (pixels == side).all(axis=2).any(axis=0)
+        assert np.count_nonzero(np.diff(columns.astype(int)) == 1) == 30

@@ -107,7 +107,18 @@ def bake(stage: Stage) -> Take:
         tracks.of(tan_half_fov),
         stage.light._lighting,
         tracks.of(lit),
+        _focus(stage, nodes, camera[:, :, 3]),
     )
+
+
+def _focus(stage: Stage, nodes: list[Node], eyes: Floats) -> float:
+    """How far the camera mostly is from the subjects, or with none, from what is staged."""
+    names = {name.partition(".")[0] for name in stage.record.contract.subjects}
+    chosen = [node for node in nodes if (node.group or node.id) in names]
+    chosen = (chosen or [node for node in nodes if not node.model.backdrop])[:16]
+    # Across the ground, since an origin is at the feet, which a close-up is far above.
+    gaps = [affine.length((node.root[:, :, 3] - eyes) * (1, 0.25, 1)) for node in chosen]
+    return float(affine.snap(np.maximum(np.median(gaps), 0.25))) if gaps else 8.0
 
 
 class Tracks:

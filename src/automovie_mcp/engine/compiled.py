@@ -190,6 +190,8 @@ class View:
     """Of the vertical field of view."""
     near: float = 0.05
     """Nothing nearer is drawn; a far value cuts a model open."""
+    focus: float = 0.0
+    """The distance that the depth pass draws mid-grey; 0 lets each picture choose its own."""
 
     @staticmethod
     def looking(eye: ArrayLike, target: ArrayLike, fov: float = 40, near: float = 0.05) -> "View":
@@ -247,6 +249,8 @@ class Take:
     lighting: Lighting
     lamps: NDArray[np.float32]
     """Track (F, L, 7); see `Snapshot.lamps`."""
+    focus: float = 0.0
+    """One for the whole shot, so that its depth pass doesn't flicker; see `View.focus`."""
 
     @cached_property
     def by_id(self) -> dict[str, Node]:
@@ -256,7 +260,7 @@ class Take:
         return frame_index(time, self.fps, self.frames)
 
     def view(self, index: int) -> View:
-        return View(row(self.camera, index), float(row(self.tan_half_fov, index)))
+        return View(row(self.camera, index), float(row(self.tan_half_fov, index)), focus=self.focus)
 
     def snapshot(self, index: int) -> Snapshot:
         roots = np.array([row(node.root, index) for node in self.nodes], np.float64)

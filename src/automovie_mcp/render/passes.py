@@ -54,17 +54,15 @@ def _mask(scene: Scene, raster: Raster) -> Pixels:
 def _depth(scene: Scene, raster: Raster) -> Pixels:
     """Inverse depth, as depth models expect it: white is nearest, and black is the sky.
 
-    The range is set by what stands on the ground, which would otherwise use up all the greys.
+    Most of the greys go to what lies from half to twice the view's focus.
     """
-    closeness = raster.closeness
-    standing = np.concatenate([[False], ~scene.cast.backdrop]).take(raster.owners)
-    judged = closeness[standing] if standing.any() else closeness
-    near, far = float(judged.max()), float(judged.min())
-    far = max(far - (near - far) / 2 - near / 50, 0)
-    # The ground in front of it all shares the last few greys.
-    ahead = 24 / max(float(closeness.max()) - near, near / 4, 1e-30)
-    grey = np.clip((closeness - far) * (223 / max(near - far, 1e-30)) + 8.5, 8, 231.5)
-    grey += np.maximum(closeness - near, 0) * ahead
+    closeness, focus = raster.closeness, scene.snapshot.view.focus
+    if not focus:
+        standing = np.concatenate([[False], ~scene.cast.backdrop]).take(raster.owners)
+        judged = closeness[standing] if standing.any() else closeness
+        focus = 2 / max(float(judged.max()) + float(judged.min()), 1e-30)
+    near = closeness * np.float32(focus)
+    grey = 255.5 - 247 / (1 + near * near)
     return np.repeat(np.where(closeness > 0, grey, 0).astype(np.uint8)[..., None], 3, axis=2)
 
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 Pass = Literal["beauty", "depth", "normal", "mask", "outline", "pose"]
 PASSES: tuple[Pass, ...] = get_args(Pass)
 
-VERSION = "raster-1"
+VERSION = "raster-2"
 """Changes whenever any pixel may. Golden digests in the tests hold it to that."""
 MAX_SIDE = 4096
 MAX_TRIANGLES = 50_000_000

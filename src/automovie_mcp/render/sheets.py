@@ -2,7 +2,9 @@
 
 import math
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -13,6 +15,12 @@ from automovie_mcp.render.renderer import MAX_SIDE, RenderError
 MAX_TILES = 1024
 GAP, LABEL, TITLE = 8, 26, 36
 BACKGROUND, TEXT = (24, 26, 31), (232, 234, 238)
+SYSTEM_FONTS = (
+    *("DejaVuSans.ttf", "NotoSansCJK-Regular.ttc", "wqy-zenhei.ttc"),  # Linux
+    *("segoeui.ttf", "msyh.ttc", "malgun.ttf"),  # Windows
+    "Arial Unicode.ttf",  # macOS
+)
+"""Tried in turn for a label that Pillow's own font can't spell."""
 
 Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
 
@@ -34,17 +42,16 @@ def contact_sheet(
     wide, tall = max(round(wide * scale), 1), max(round(tall * scale), 1)
     size = GAP + columns * (wide + GAP), top + rows * (tall + LABEL)
     sheet = Image.new("RGB", size, BACKGROUND)
-    pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(15)
+    pen = ImageDraw.Draw(sheet)
     if title:
-        large = ImageFont.load_default(18)
-        pen.text((GAP, GAP), _fitted(title, large, sheet.width - 2 * GAP), TEXT, large)
+        _write(pen, (GAP, GAP), title, 18, sheet.width - 2 * GAP)
     for index, (label, pixels) in enumerate(tiles):
         row, column = divmod(index, columns)
         x, y = GAP + column * (wide + GAP), top + row * (tall + LABEL)
         tile = Image.fromarray(checked(pixels))
         tile.thumbnail((wide, tall), Image.Resampling.HAMMING)
         sheet.paste(tile, (x + (wide - tile.width) // 2, y + (tall - tile.height) // 2))
-        pen.text((x, y + tall + 3), _fitted(label, font, wide), TEXT, font)
+        _write(pen, (x, y + tall + 3), label, 15, wide)
     return np.array(sheet)
 
 
@@ -58,9 +65,27 @@ def _columns(count: int, aspect: float) -> int:
     return min(range(1, count + 1), key=cost)
 
 
-def _fitted(text: str, font: Font, width: int) -> str:
-    """One line that fits."""
+def _write(pen: ImageDraw.ImageDraw, at: tuple[int, int], text: str, size: int, width: int) -> None:
     letters = unicodedata.normalize("NFC", " ".join(text[:300].split()))
+    able = (font for font in _fonts(size) if all(_spelled(c, font) == c for c in letters))
+    font = next(able, None) or next(_fonts(size))
+    pen.text(at, _fitted(letters, font, width), TEXT, font)
+
+
+def _fonts(size: int) -> Iterator[Font]:
+    yield ImageFont.load_default(size)
+    yield from filter(None, (_installed(name, size) for name in SYSTEM_FONTS))
+
+
+@cache
+def _installed(name: str, size: int) -> Font | None:
+    with suppress(OSError):
+        return ImageFont.truetype(name, size)
+    return None
+
+
+def _fitted(letters: str, font: Font, width: int) -> str:
+    """One line that fits."""
     line = "".join(_spelled(letter, font) for letter in letters)
     if font.getlength(line) <= width:
         return line

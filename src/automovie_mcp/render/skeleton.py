@@ -19,6 +19,8 @@ Bone = tuple[int, tuple[float, ...], int, tuple[float, ...], Color]
 LEFT, RIGHT, MIDDLE = (64, 170, 255), (255, 96, 72), (255, 214, 80)
 JOINT, GAZE = (255, 255, 255), (96, 240, 140)
 ORIGIN = (0.0, 0.0, 0.0)
+_HAIRLINE = 48
+"""Pixels. Distant rigs, whose bones are all shorter, are drawn together."""
 
 
 def _side(name: str) -> Color:
@@ -69,30 +71,42 @@ def skeletons(scene: Scene, raster: Raster) -> Pixels:
     pixels = np.repeat((grey + (lines(scene, raster) >> 2))[..., None], 3, axis=2)
     height, width, _ = pixels.shape
 
-    bones = {model: list(_bones(model)) for model in set(snapshot.models) if model.joints}
-    shown = np.unique(scene.cast.nodes[raster.seen[:, 0] > 0])
+    casts: dict[CompiledModel, list[int]] = {}
+    for node in np.unique(scene.cast.nodes[raster.seen[:, 0] > 0]).tolist():
+        casts.setdefault(snapshot.models[node], []).append(node)
     figures = []
-    for node in shown.tolist():
-        if rig := bones.get(snapshot.models[node]):
-            first, start, second, end, colors = zip(*rig, strict=True)
-            parts = snapshot.parts_of(node)[np.array([first, second])].astype(np.float64)
-            points = snapshot.view.project(
-                affine.apply(parts, np.array([start, end])), width / height
-            )
-            figures.append((points * (width, height, 1), colors))
-    for points, colors in sorted(figures, key=lambda figure: -figure[0][0, 0, 2]):
+    for model, nodes in casts.items():
+        if not (model.joints and (rig := list(_bones(model)))):
+            continue
+        first, start, second, end, colors = zip(*rig, strict=True)
+        rows = np.take(snapshot.starts, nodes)[:, None, None] + np.array([first, second])
+        ends = affine.apply(snapshot.transforms[rows].astype(np.float64), np.array([start, end]))
+        points = snapshot.view.project(ends, width / height) * (width, height, 1)
+        # About 1.5 cm, but always wide enough to see.
+        scale = height / (2 * snapshot.view.tan_half_fov * np.maximum(points[:, 0, 0, 2], 1e-3))
+        radii = np.minimum(0.014 * scale, 1 + height / 240)
+        small = (radii <= 1) & (np.abs(points[:, 0] - points[:, 1]).max(axis=(1, 2)) < _HAIRLINE)
+        _hairlines(pixels, points[small], np.array(colors, np.uint8))
+        figures += [(points[i], max(radii[i], 0.6), colors) for i in np.flatnonzero(~small)]
+    for points, radius, colors in sorted(figures, key=lambda figure: -figure[0][0, 0, 2]):
         depths = points[..., 2]
         order = [
             i for i in np.argsort(-depths.sum(axis=0), kind="stable") if depths[:, i].min() > 0
         ]
-        # About 1.5 cm, but always wide enough to see.
-        scale = height / (2 * snapshot.view.tan_half_fov * max(depths[0, 0], 1e-3))
-        radius = min(max(0.014 * scale, 0.6), 1 + height / 240)
         for bone in order:
             _stroke(pixels, points[0, bone], points[1, bone], radius, colors[bone])
         for bone in order if radius > 1 else ():
             _stroke(pixels, points[0, bone], points[0, bone], radius * 1.35, JOINT)
     return pixels
+
+
+def _hairlines(pixels: Pixels, points: Floats, colors: Pixels) -> None:
+    """The bones (rigs, 2, bones, 3) of many small rigs, one pixel wide."""
+    shares = np.linspace(0, 1, _HAIRLINE + 1)[:, None]
+    starts, ends = points[:, 0, :, None], points[:, 1, :, None]
+    x, y, depth = np.moveaxis(starts + (ends - starts) * shares, -1, 0)
+    inside = (depth > 0) & (x >= 0) & (x < pixels.shape[1]) & (y >= 0) & (y < pixels.shape[0])
+    pixels[y[inside].astype(np.intp), x[inside].astype(np.intp)] = colors[np.nonzero(inside)[1]]
 
 
 def _stroke(pixels: Pixels, start: Floats, end: Floats, radius: float, color: Color) -> None:
