@@ -87,7 +87,7 @@ SHOT_CASES = [
     ("action-outside-shot", *body("crate.move_to((1, 0, 0), end={})", 2.1, 2)),
     ("joint-limit-exceeded", *body(DOOR + "door.move_joint('swing', {}, end=1)", 91, 90)),
     ("reach-out-of-range", *body(MAN + "man.reach((-2.2, 1.3, {}), start=0, end=1)", 3, 0.4)),
-    ("walk-too-fast", *body(MAN + "man.walk_to((-2, 0, {}), start=0, end=2)", -4, -2)),
+    ("walk-too-fast", *body(MAN + "man.walk_to((-2, 0, {}), start=0, end=2)", -4, -1.5)),
     ("shot-predicate-failed", *body("stage.claim.position('crate', ({}, 0, 0), when=0)", 1, 0)),
     ("shot-subject-hidden", *body("stage.add('w', CRATE, at=({}, 0, 3), scale=2)", 0, 1.2)),
 ]  # fmt: skip

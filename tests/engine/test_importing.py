@@ -289,3 +289,10 @@ def test_every_instance_counts_towards_the_limit(folder, refused, monkeypatch):
     monkeypatch.setattr(limits, "MODEL_TRIANGLES", 2)
     with refused("limit-exceeded", "3 triangles"):
         load_model("m", gltf(folder, nodes=[{"mesh": 0}] * 3))
+
+
+@pytest.mark.parametrize(("node", "top"), [({}, 1.5), ({"weights": [1]}, 2), ({"weights": [0]}, 1)])
+def test_shape_keys_load_at_their_saved_weights(folder, node, top):
+    primitive = {"attributes": {"POSITION": 0}, "targets": [{"POSITION": 0}]}
+    meshes, nodes = [{"primitives": [primitive], "weights": [0.5]}], [{"mesh": 0, **node}]
+    assert load_model("m", gltf(folder, meshes=meshes, nodes=nodes)).bounds[1][1] == top

@@ -230,4 +230,4 @@ def test_a_mistake_says_the_way_out(scene, act, said):
     shot = scene()
     shot.add("crate", (0, 0, -3))
     with pytest.raises(EngineError, match=said):
-        act(shot.ann)
+        _ = act(shot.ann), shot.faults()

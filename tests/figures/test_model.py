@@ -40,12 +40,23 @@ def test_the_extreme_pose_bends_every_limb_and_keeps_a_foot_down():
 
 def test_what_it_wears_is_scaled_with_it_and_goes_where_it_goes(scene):
     hat = cone("hat", 0.2, 0.3, parent="head", at=(0, 0.25, 0))
-    tall, small = figure("tall", wear=hat), figure("small", 0.875, wear=[hat])
+    tall, small = figure("tall", 3.5, wear=hat), figure("small", wear=[hat])
     assert small.bounds[1] == pytest.approx(tall.bounds[1] / 2, abs=0.001)
     shot = scene(model=small)
     shot.ann.walk_to((1, 0, 1))
     gaps = np.linalg.norm(shot.play().track("ann.hat") - shot.track("ann.head"), axis=1)
-    assert gaps == pytest.approx(0.125, abs=0.001)
+    assert gaps == pytest.approx(0.25, abs=0.001)
+
+
+def test_a_child_has_a_larger_head_for_its_height_and_a_hat_to_fit():
+    def share(height, part):
+        hat = cone("hat", 0.2, 0.01, parent="head", at=(0, 0.2, 0))
+        model = figure("one", height, wear=hat)
+        assert model.bounds[1][1] == pytest.approx(height, rel=0.01)
+        low, high = model.compiled.bounds(model.compiled.poses["rest"], model.part_index(part))
+        return (high - low)[0] / height
+
+    assert share(1.2, "hat") / share(1.75, "hat") == pytest.approx(1.23, abs=0.01)
 
 
 def test_a_worn_part_may_have_a_joint_of_its_own(scene):

@@ -138,7 +138,8 @@ def test_a_crowd_walks_out_of_step_on_planted_feet(scene):
 @pytest.mark.parametrize(
     ("act", "code", "said"),
     [
-        (lambda f: f.walk_to((0, 0, 10), end=3), "value-out-of-range", "10.00 m in 3 s"),
+        (lambda f: f.walk_to((0, 0, 10), end=3), "walk-too-fast", "10.00 m in 3 s"),
+        (lambda f: f.walk_to((0, 0, 30), end=3), "value-out-of-range", "30.00 m in 3 s"),
         (lambda f: f.run_to((0, 0, 50), end=4), "value-out-of-range", "7.7 s or more"),
         (lambda f: f.turn_to(180, end=0.2), "value-out-of-range", "180 degrees in 0.2 s"),
         (lambda f: f.run_to((0, 0, 1.5), face=180, end=0.7), "value-out-of-range", "footing"),

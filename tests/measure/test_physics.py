@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from measuring import CRATE, WALL, codes, measure
 
-from automovie_mcp.engine import Model, box, figure, grid, sphere
-from automovie_mcp.production.measure.rays import Solid
+from automovie_mcp.engine import Model, box, figure, grid, merge, mesh, sphere
+from automovie_mcp.engine.rays import Solid
 
 PERSON = figure("person")
 ROOM = Model(
@@ -154,3 +154,73 @@ def test_rays_agree_with_a_sphere_however_they_are_split():
     assert not back.any()
     assert solid.contains(centre)
     assert not solid.contains(centre + 0.9)
+
+
+SHELL = Model(
+    "shell",
+    merge(
+        "walls",
+        box("floor", size=(20, 0.2, 20), at=(0, -0.2, 0)),
+        box("back", size=(20, 3, 0.1), at=(0, 0, -2)),
+        box("shelf", size=(2, 0.1, 1), at=(4, 0.9, 0)),
+    ),
+)
+
+
+@pytest.mark.parametrize(
+    ("model", "at", "said"),
+    [
+        (CRATE, (0, 0, 0), None),
+        (CRATE, (4, 1, 0), None),
+        (CRATE, (0, 1, -1.45), None),
+        (CRATE, (4, 1.5, 0), "it floats 0.50 m above shell"),
+        (PERSON, (0, -0.12, 0), "it is 0.12 m into shell"),
+    ],
+)
+def test_a_room_in_one_piece_supports_only_what_touches_its_surfaces(model, at, said):
+    def staging(stage):
+        stage.remove_ground()
+        stage.add("shell", SHELL)
+        stage.add("it", model, at=at)
+
+    messages = [finding.message for finding in measure(staging).findings]
+    assert [said in message for message in messages] == [True] * bool(said)
+
+
+@pytest.mark.parametrize(("y", "found"), [(-1, []), (5, ["shot-node-floats"])])
+def test_terrain_of_the_productions_own_is_the_ground(y, found):
+    corners = [(-9, -4, -9), (-9, -4, 9), (9, 2, 9), (9, 2, -9)]
+    hill = Model("hill", mesh("slope", corners, [(0, 1, 2), (0, 2, 3)]), backdrop=True)
+
+    def staging(stage):
+        stage.remove_ground()
+        stage.add("hill", hill)
+        stage.add("low", PERSON, at=(0, -1, 0))
+        stage.add("high", CRATE, at=(6, 1, 0))
+        stage.add("far", Model("peg", box("body", 0.1)), at=(0, y, 3))
+
+    assert codes(measure(staging, camera=(-6, -0.5, 8))) == found
+
+
+def test_touching_a_wall_is_no_licence_to_walk_through_it_later():
+    def staging(stage):
+        wall, person = stage.add("wall", WALL), stage.add("p", PERSON, at=(0, 0, 0.5), turn=180)
+        person.reach(wall, end=1)
+        person.walk_to((0, 0, -1), start=2, end=4)
+
+    assert "p passes through wall" in only(measure(staging, seconds=4), "shot-bodies-intersect")
+
+
+def test_a_tower_stands_and_a_scatter_in_the_air_is_told_of_briefly():
+    assert codes(stack(*range(300))) == []
+    assert codes(stack(*range(0, 600, 2))) == ["shot-node-floats"] * 20
+
+
+def test_a_tool_may_go_into_what_its_holder_reaches_for():
+    def staging(stage):
+        pot = stage.add("pot", CRATE, at=(0, 0, 0.65), scale=(0.5, 1.2, 0.5))
+        cook = stage.add("cook", PERSON)
+        cook.carry(stage.add("spoon", Model("spoon", box("body", (0.02, 0.2, 0.02)))))
+        cook.reach(pot.offset((0, 0.9, -0.3)))
+
+    assert codes(measure(staging)) == []

@@ -1,7 +1,7 @@
 """A model on the stage, and what it can be told to do. Every frame is a function of time."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from numbers import Real
@@ -26,6 +26,17 @@ if TYPE_CHECKING:
 Y: Floats = np.array([0.0, 1.0, 0.0])
 
 
+@dataclass(eq=False)
+class Ride:
+    """One attachment. Its end is worked out again whenever another or a release is given."""
+
+    action: Action
+    until: float
+    """The end that it was given; infinite for none."""
+    position: Step
+    rotation: Step
+
+
 class Actor(Performer):
     """One node. A subclass overrides `_root` or `_joints` to move it in its own way."""
 
@@ -42,7 +53,8 @@ class Actor(Performer):
         self.model = model
         self._position, self._rotation = self._channel(at), self._channel(rotation)
         self._scale = self._channel(scale)
-        self._holds: list[tuple[Action, Step, Step]] = []
+        self._rides: list[Ride] = []
+        self._releases: list[Action] = []
         self._asked: set[tuple[object, ...]] = set()
 
     def move_to(
@@ -183,11 +195,8 @@ class Actor(Performer):
         if holder.actor is None or holder.actor is self:
             raise EngineError(f"{self.id} can only be attached to another node, or a part of one.")
         given = None if at is None else rotations.transform(values.vector(at, "at"))
-        if open_holds := [a for a, step, _ in self._holds if a.start < start < step.end == np.inf]:
-            self._let_go(open_holds[0], start)  # Handed from one holder to the next.
         start, stop = self._act("attach", start, end, ["position", "rotation"], holder)
         stop = np.inf if end is None else stop
-        later = [action.start for action, _, _ in self._holds if action.start > start]
         first = np.array([start])
 
         def position(times: Floats, found: Floats) -> Floats:
@@ -203,18 +212,14 @@ class Actor(Performer):
             return rotations.angles_of(affine.compose(rotations.rigid(holder.frame(times)), grip))
 
         steps = self._position.add(start, stop, position), self._rotation.add(start, stop, rotation)
-        self._holds.append((self._done[-1][0], *steps))
-        if later and end is None:
-            self._let_go(self._holds[-1][0], min(later))
+        self._rides.append(Ride(self._done[-1][0], stop, *steps))
+        self._end_rides()
 
     def release(self, *, start: float) -> None:
         """Stop riding, and stay where it is in the world."""
-        start = values.number(start, "start")
-        held = [a for a, step, _ in self._holds if a.start <= start <= step.end]
-        if not held:
-            raise EngineError(f"{self.id} is not attached at {start:g} s; attach it first.")
-        self._let_go(held[-1], start)
         self._act("release", start, start)
+        self._releases.append(self._done[-1][0])
+        self._end_rides()
 
     def part(self, name: str) -> Spot:
         """A part or a landmark, as a target."""
@@ -256,6 +261,31 @@ class Actor(Performer):
         own = type(self) is not Actor
         root = self._position, self._rotation, self._scale
         return own or any(c.steps for c in root), own or any(c.steps for c in self._keyed.values())
+
+    def _whereabouts(self, times: Floats) -> Floats:
+        """Its origin (T, 3). This asks nothing of its heading, so two can face each other."""
+        if self._position.steps or self._rotation.steps:
+            return self._position(times)
+        return self.root_track(times)[..., 3]
+
+    def _rides_until(self, start: float) -> float:
+        """When the attachment that begins at `start` ends; infinite if it never does."""
+        return next((r.position.end for r in self._rides if r.action.start == start), np.inf)
+
+    @property
+    def _ever_rides(self) -> bool:
+        return bool(self._rides)
+
+    @property
+    def _first_scale(self) -> Floats:
+        return self._scale.initial
+
+    def _check(self) -> None:
+        for release in self._releases:
+            if not any(r.action.start <= release.start <= r.position.end for r in self._rides):
+                message = f"{self.id} is not attached at {release.start:g} s; attach it earlier."
+                raise EngineError(message, source=release.source)
+        super()._check()
 
     def _whole(self) -> Spot:
         return Spot(self)
@@ -320,16 +350,15 @@ class Actor(Performer):
             )
         return held
 
-    def _let_go(self, action: Action, time: float) -> None:
-        """End an attachment early, in the record and in both channels."""
-        index = next(i for i, hold in enumerate(self._holds) if hold[0] is action)
-        _, position, rotation = self._holds[index]
-        ended = replace(action, end=time)
-        actions = self.stage.record.actions
-        actions[:] = [ended if each is action else each for each in actions]
-        self._done = [(ended if each is action else each, uses) for each, uses in self._done]
-        steps = self._position.cut(position, time), self._rotation.cut(rotation, time)
-        self._holds[index] = (ended, *steps)
+    def _end_rides(self) -> None:
+        """Each lasts until a release or, if it was given no end, until the next takes over."""
+        for ride in self._rides:
+            enders = self._releases + [r.action for r in self._rides if ride.until == np.inf]
+            end = min([ride.until, *(a.start for a in enders if a.start > ride.action.start)])
+            if end != ride.position.end:
+                ride.action = self._amend(ride.action, replace(ride.action, end=end))
+                ride.position = self._position.cut(ride.position, end)
+                ride.rotation = self._rotation.cut(ride.rotation, end)
 
 
 def _keeping(kept: Floats | int, value: Floats) -> Callable[[Floats, Floats], Floats]:

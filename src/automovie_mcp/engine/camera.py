@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from automovie_mcp.engine import affine, codes, easing, framing, limits, moves, values
+from automovie_mcp.engine import affine, codes, easing, framing, limits, moves, sightlines, values
 from automovie_mcp.engine.affine import Floats, Vec3
 from automovie_mcp.engine.errors import EngineError, unknown
 from automovie_mcp.engine.framing import OVER, SIZES, UP
@@ -22,7 +22,8 @@ RATE = 24
 SETTLE = 0.2
 """The seconds over which an operator evens out a subject's bob and sway."""
 
-Solver = Callable[[], tuple[Floats, Floats]]
+Solver = Callable[[], tuple[Floats, Floats, float]]
+"""Gives the eye, its aim and the field of view, once the shot's actions are all known."""
 
 # Each relative move has a lane of its own, so that they layer. A move to a place needs them all.
 _POSITION = [f"position:{verb}" for verb in ("follow", "orbit", "push_in", "truck", "crane")]
@@ -35,13 +36,16 @@ class Camera(Performer):
         super().__init__(stage, "camera")
         self._fov = self._channel(40)
         self._moves: list[moves.Move] = []
-        self._opening = self._fixed(self._establish)
+        self._opening: tuple[moves.Track, moves.Track]
+        self._start_at(self._establish)
 
     def place(self, at: Target, look_at: Target, fov: float = 40) -> None:
         """Stand at a place and aim at another; a node given for either is followed."""
         eye, aim = resolve(self.stage, at), resolve(self.stage, look_at)
         lens = values.field_of_view(fov)
-        self._open((eye.origin, self._steady(aim, aim.focus)), lens)
+        self._reset()
+        self._opening = eye.origin, self._steady(aim, aim.focus)
+        self._fov.initial = np.array([lens], np.float64)
 
     def frame(
         self,
@@ -75,7 +79,7 @@ class Camera(Performer):
         time = values.number(next(t for t in (when, end, arrival) if t is not None), "when")
         aspect = self.stage.aspect
 
-        def solve() -> tuple[Floats, Floats]:
+        def view(lens: float) -> tuple[Floats, Floats]:
             if near is not None:
                 return framing.over_shoulder(
                     spots[0], near, time, side=side, fov=lens, aspect=aspect
@@ -85,7 +89,13 @@ class Camera(Performer):
                 drawn, SIZES[size], time, turn=turn, elevation=rise, fov=lens, aspect=aspect
             )
 
-        self._go("frame", solve, lens, start, end, ease, spots[0])
+        def solve() -> tuple[Floats, Floats, float]:
+            if fov is not None:
+                return *view(lens), lens
+            shown = self._opened(spots) + ([] if near is None else [near])
+            return sightlines.unblocked(view, lens, self.stage.nodes.values(), shown, time)
+
+        self._go("frame", solve, start, end, ease, spots[0])
 
     def to_mark(
         self,
@@ -99,8 +109,8 @@ class Camera(Performer):
         if not isinstance(mark, str) or mark not in self.stage.marks:
             raise unknown("camera mark in the loaded sets called", mark, self.stage.marks)
         found = self.stage.marks[mark]
-        view = np.array(found.at), np.array(found.look_at)
-        self._go("to_mark", lambda: view, found.fov, start, end, ease)
+        view = np.array(found.at), np.array(found.look_at), found.fov
+        self._go("to_mark", lambda: view, start, end, ease)
 
     def move_to(
         self,
@@ -198,44 +208,62 @@ class Camera(Performer):
         self,
         verb: str,
         solve: Solver,
-        fov: float,
         start: float | None,
         end: float | None,
         ease: str,
         target: Spot | None = None,
     ) -> None:
         if start is None and end is None:
-            self._open(self._fixed(solve), fov)
+            self._reset()
+            self._start_at(solve)
             return
-        rework, uses = moves.to_view(lambda: np.array(solve())), [*_POSITION, "aim", "lens"]
-        self._fov.glide(*self._move(verb, rework, start or 0, end, ease, uses, target), ease, fov)
+        rework = moves.to_view(lambda: self._solved(solve)[:2])
+        times = self._move(verb, rework, start or 0, end, ease, [*_POSITION, "aim", "lens"], target)
+        self._fov.glide(*times, ease, lambda *_: self._solved(solve)[2, :1])
 
-    def _fixed(self, solve: Solver) -> tuple[moves.Track, moves.Track]:
-        def view(times: Floats) -> Floats:
-            solved = self.stage.memory.recall((solve,), lambda: np.array(solve()))
-            return np.tile(solved[:, None], (1, len(times), 1))
+    def _solved(self, solve: Solver) -> Floats:
+        """Rows of the eye, the aim and the field of view."""
+        return self.stage.memory.recall((solve,), lambda: np.array(np.broadcast_arrays(*solve())))
 
-        return lambda times: view(times)[0], lambda times: view(times)[1]
+    def _start_at(self, solve: Solver) -> None:
+        def held(index: int) -> moves.Track:
+            return lambda times: np.tile(self._solved(solve)[index], (len(times), 1))
 
-    def _open(self, opening: tuple[moves.Track, moves.Track], fov: float) -> None:
-        """Set where it starts. Done again, as in another angle on a shot, it drops its moves."""
+        self._opening = held(0), held(1)
+        self._fov.add(-np.inf, -np.inf, lambda times, _: held(2)(times)[:, :1])
+
+    def _reset(self) -> None:
+        """Before it is told where it starts. Told again, as for a new angle, it drops its moves."""
         record = self.stage.record
         if self.id in record.placed:
             record.actions[:] = [action for action in record.actions if action.node != self.id]
             self._done, self._moves, self._fov.steps = [], [], []
-        self._opening, self._fov.initial = opening, np.array([fov], np.float64)
+        self._fov.steps = [step for step in self._fov.steps if step.start > -np.inf]
         record.placed[self.id] = here()
         self.stage.memory.forget()
 
-    def _establish(self) -> tuple[Floats, Floats]:
-        stage = self.stage
-        named = [n for n in stage.record.contract.subjects if n in stage.nodes or n in stage.crowds]
-        if not (
-            ids := named or [id for id, node in stage.nodes.items() if not node.model.backdrop]
-        ):
-            return np.array([0.0, 1.6, 8.0]), UP
+    def _establish(self) -> tuple[Floats, Floats, float]:
+        """The subjects from the front, wherever they are at the opening and the review times."""
+        stage, contract = self.stage, self.stage.record.contract
+        owners = dict.fromkeys(name.partition(".")[0] for name in contract.subjects)
+        ids = [name for name in owners if name in stage]
+        if not (ids := ids or [id for id, node in stage.nodes.items() if not node.model.backdrop]):
+            return np.array([0.0, 1.6, 8.0]), UP, 40
         spots, size = self._opened(self._subjects(ids)), framing.Size(40, elevation=10, fill=0.6)
-        return framing.solve(spots, size, 0, turn=0, elevation=None, fov=40, aspect=stage.aspect)
+
+        def view(fov: float) -> tuple[Floats, Floats]:
+            return framing.solve(
+                spots,
+                size,
+                0,
+                turn=0,
+                elevation=None,
+                fov=fov,
+                aspect=stage.aspect,
+                also=contract.review,
+            )
+
+        return sightlines.unblocked(view, size.fov, stage.nodes.values(), spots, 0)
 
     def _subjects(self, given: object) -> list[Spot]:
         """One target, or a list of several."""

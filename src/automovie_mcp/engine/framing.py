@@ -55,11 +55,14 @@ def solve(
     elevation: float | None,
     fov: float,
     aspect: float,
+    also: Sequence[float] = (),
 ) -> tuple[Floats, Floats]:
-    """The eye and its aim, standing off at the heading `turn`."""
+    """The eye and its aim, standing off at the heading `turn`. It holds them at times `also`."""
     when = np.array([time])
     people = all(map(_is_person, subjects))
-    points = np.concatenate([_corners(spot, when) for spot in subjects])
+    points = np.concatenate(
+        [_corners(spot, np.array([t])) for t in sorted({time, *also}) for spot in subjects]
+    )
     if elevation is None:
         # Small things are seen from above, as by someone standing near them.
         small = not people and np.ptp(points[:, 1]) < 1.5

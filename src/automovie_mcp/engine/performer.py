@@ -56,6 +56,16 @@ class Performer(Helpful):
         self.stage.memory.forget()
         return start, end
 
+    def _amend(self, old: Action, new: Action, uses: Iterable[str] | None = None) -> Action:
+        """Correct a recorded action, or what it needs, in the light of a later line."""
+        actions = self.stage.record.actions
+        actions[:] = [new if each is old else each for each in actions]
+        self._done = [
+            (new, needs if uses is None else tuple(uses)) if each is old else (each, needs)
+            for each, needs in self._done
+        ]
+        return new
+
     def _check(self) -> None:
         """Fault the actions that lie outside the shot, or need the same thing at once."""
         seconds = self.stage.seconds

@@ -87,6 +87,10 @@ class Channel:
         value: Floats = self(np.array([time], np.float64))[0]
         return value
 
+    def found_by(self, step: Step) -> Floats:
+        """The value that a step starts from."""
+        return self._start_of(self.steps.index(step))
+
     def _during(self, index: int, times: Floats) -> Floats:
         step = self.steps[index]
         return step.change(np.clip(times, step.start, step.end), self._start_of(index))

@@ -1,8 +1,7 @@
 """A figure on the stage: what its head and hands can be told to do."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from automovie_mcp.engine.affine import Floats
 from automovie_mcp.engine.errors import EngineError, unknown
 from automovie_mcp.engine.figures import limbs, props
 from automovie_mcp.engine.figures.holding import Drop, Hold, Load
-from automovie_mcp.engine.figures.layers import Aim, Gesture, Look, Point, Reach, Wave
+from automovie_mcp.engine.figures.layers import Gesture, Look, Point, Reach, Wave
 from automovie_mcp.engine.figures.puppet import Puppet
 from automovie_mcp.engine.figures.skeleton import SIDES, SIGN, Side
 from automovie_mcp.engine.record import Action
@@ -29,6 +28,11 @@ class Figure(Puppet):
     Looking and gestures take over during their first `blend` seconds, hold until `end`, and then
     relax. They layer over walking, sitting and each other.
     """
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._drops: list[tuple[Action, Actor, Spot | None]] = []
+        """Each `put_down`, with its prop and its place. Its `pick_up` may be on a later line."""
 
     def look_at(
         self, target: Target, *, start: float = 0, end: float | None = None, blend: float = 0.5
@@ -51,7 +55,11 @@ class Figure(Puppet):
         """Put a hand on a target and keep it there, bending or crouching as far as it must."""
         spot, hands = self._other(target, "reach"), _hands(hand)
         action, full = self._begin("reach", start, end, blend, _arms(hands), spot)
-        return self._gesture(Reach(action, full, hands, self._aim(spot)), self._aim(spot))
+        own = spot.actor is self and spot.part is not None
+        # Nobody watches a hand go to their own mouth or hip.
+        return self._gesture(
+            Reach(action, full, hands, self._arm_aim(spot), own), None if own else spot
+        )
 
     def point(
         self,
@@ -65,7 +73,7 @@ class Figure(Puppet):
         """Point at a target with a straight arm."""
         spot, hands = self._other(target, "point"), _hands(hand)
         action, full = self._begin("point", start, end, blend, _arms(hands), spot)
-        return self._gesture(Point(action, full, hands, self._aim(spot)), self._aim(spot))
+        return self._gesture(Point(action, full, hands, self._arm_aim(spot)), spot)
 
     def wave(
         self,
@@ -75,9 +83,10 @@ class Figure(Puppet):
         hand: Hand = "right",
         blend: float = 0.6,
     ) -> float:
-        """Wave, for 2 s unless `end` says otherwise."""
-        hands = _hands(hand)
-        action, full = self._begin("wave", start, self._until(start, end, 2), blend, _arms(hands))
+        """Wave, for 2 s or to the shot's end, unless `end` says otherwise."""
+        hands, left = _hands(hand), self.stage.seconds - values.number(start, "start")
+        end = self._until(start, end, min(2, max(left, 0)))
+        action, full = self._begin("wave", start, end, blend, _arms(hands))
         return self._gesture(Wave(action, full, hands))
 
     def nod(self, *, start: float = 0, end: float | None = None, count: int = 2) -> float:
@@ -112,9 +121,7 @@ class Figure(Puppet):
         held, hands = self._prop(prop, hand)
         end = self._until(start, end, 2.2)
         start, stop = self._act("pick_up", start, end, _arms(hands), Spot(held))
-        taken = (start + stop) / 2
-        hold = self._hold(held, hands, taken, stop, placed=False)
-        self._glance(hold.action, taken, lambda: hold.load().grip)
+        self._hold(held, hands, (start + stop) / 2, stop, placed=False)
         return stop
 
     def carry(self, prop: Actor | str, *, start: float = 0, hand: Hand | None = None) -> float:
@@ -134,19 +141,27 @@ class Figure(Puppet):
     ) -> float:
         """Set a carried prop on a point, on top of a node or a part, or on the ground in front."""
         held, _ = self._prop(prop, None)
-        start = values.number(start, "start")
-        holds = [g for g in self._gestures if isinstance(g, Hold) and g.prop is held]
-        hold = next((h for h in holds if h.full <= start and h.until == np.inf), None)
-        if hold is None:
-            raise EngineError(
-                f"{self.id} is not holding {held.id} at {start:g} s; pick_up or carry it earlier "
-                "in the shot, and on an earlier line.",
-                codes.CONFLICT,
-            )
         spot = None if on is None else resolve(self.stage, on)
-        end = self._until(start, end, 2.2)
-        start, stop = self._act("put_down", start, end, _arms(hold.hands), Spot(held))
-        landed = (start + stop) / 2
+        _, stop = self._act("put_down", start, self._until(start, end, 2.2), (), Spot(held))
+        self._drops.append((self._done[-1][0], held, spot))
+        self._pair_drops()
+        return stop
+
+    def _pair_drops(self) -> None:
+        """Give each `put_down` to the last hold on its prop that comes before it in the shot."""
+        holds = sorted(self._holds, key=lambda hold: hold.full)
+        for hold in holds:
+            hold.drop = None
+        for action, prop, spot in sorted(self._drops, key=lambda drop: drop[0].start):
+            earlier = [h for h in holds if h.prop is prop and h.full <= action.start]
+            if earlier and earlier[-1].drop is None:
+                earlier[-1].drop = self._drop(earlier[-1], action, spot)
+                self._amend(action, action, _arms(earlier[-1].hands))
+                if earlier[-1].until > earlier[-1].drop.time:
+                    prop.release(start=earlier[-1].drop.time)
+
+    def _drop(self, hold: Hold, action: Action, spot: Spot | None) -> Drop:
+        landed = (action.start + action.end) / 2
 
         def grip() -> Floats:
             load, when = hold.load(), np.array([landed])
@@ -161,10 +176,19 @@ class Figure(Puppet):
             hands: Floats = place + load.grip - load.origin
             return hands
 
-        hold.drop = Drop(self._done[-1][0], landed, lambda: self._planned(grip))
-        self._glance(hold.drop.action, landed, hold.drop.grip)
-        held.release(start=landed)
-        return stop
+        return Drop(action, landed, lambda: self._planned(grip))
+
+    def _check(self) -> None:
+        kept = [h.drop.action for h in self._holds if h.drop and h.until == h.drop.time]
+        for action, prop, _ in self._drops:
+            if not any(action is each for each in kept):
+                raise EngineError(
+                    f"{self.id} is not holding {prop.id} at {action.start:g} s; pick_up or carry "
+                    "it earlier in the shot.",
+                    codes.CONFLICT,
+                    action.source,
+                )
+        super()._check()
 
     def _begin(
         self,
@@ -180,18 +204,13 @@ class Figure(Puppet):
         start, stop = self._act(verb, start, end, uses, spot)
         return self._done[-1][0], min(start + blend, stop)
 
-    def _gesture(self, gesture: Gesture, aim: Aim | None = None) -> float:
+    def _gesture(self, gesture: Gesture, watched: Spot | None = None) -> float:
         self._gestures.append(gesture)
-        if aim is not None:
-            action = gesture.action
-            self._glances.append(Look(action, min(gesture.full, action.start + 0.5), aim))
-        return gesture.action.end
-
-    def _glance(self, action: Action, until: float, at: Callable[[], Floats]) -> None:
-        """Watch the hands' work until it is done."""
-        brief = replace(action, end=until)
-        full = min(until, action.start + 0.5)
-        self._glances.append(Look(brief, full, lambda times: np.tile(at(), (len(times), 1))))
+        action = gesture.action
+        if watched is not None:
+            full = min(gesture.full, action.start + 0.5)
+            self._glances.append(Look(action, full, self._aim(watched)))
+        return action.end
 
     def _bob(self, verb: str, start: float, end: float | None, count: int) -> float:
         count = values.whole(count, "count", 1, 100)
@@ -217,10 +236,10 @@ class Figure(Puppet):
 
     def _hold(
         self, prop: Actor, hands: tuple[Side, ...], taken: float, lifted: float, *, placed: bool
-    ) -> Hold:
+    ) -> None:
         """Close the hands on a prop. One that is `placed` jumps into them, square to the body."""
         grip = props.grip_of(prop, len(hands) == 2, self._stature)
-        scale = prop._scale.initial
+        scale = prop._first_scale
 
         def load() -> Load:
             if placed:
@@ -242,7 +261,7 @@ class Figure(Puppet):
         at = (-grip * scale).tolist() if placed else None
         prop.attach(_Grip(self, hands=hands), start=taken, at=at)
         self._gestures.append(hold)
-        return hold
+        self._pair_drops()
 
 
 @dataclass(frozen=True)

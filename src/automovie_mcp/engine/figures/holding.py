@@ -4,7 +4,7 @@ The hands lead and the prop rides on them, upright. So it never jumps, even if a
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from automovie_mcp.engine.affine import Floats
 from automovie_mcp.engine.figures import posing
 from automovie_mcp.engine.figures import skeleton as sk
 from automovie_mcp.engine.figures.curves import mix, ramp, smooth
-from automovie_mcp.engine.figures.layers import RELAX, Gesture, arm_to, hand_shape, pick
+from automovie_mcp.engine.figures.layers import RELAX, Gesture, Look, arm_to, hand_shape, pick
 from automovie_mcp.engine.figures.limbs import Frame
 from automovie_mcp.engine.figures.skeleton import SIGN, Pose, Side
 from automovie_mcp.engine.record import Action
@@ -52,12 +52,18 @@ class Hold(Gesture):
     @property
     def until(self) -> float:
         """When the prop leaves the hands: put down, released, or taken by another."""
-        ends = (step.end for held, step, _ in self.prop._holds if held.start == self.full)
-        return next(ends, np.inf)
+        return self.prop._rides_until(self.full)
 
     @property
     def fade(self) -> tuple[float, float]:
         return self.until, self.drop.action.end if self.drop else self.until + RELAX
+
+    def glances(self) -> list[Look]:
+        """A figure watches its hands take the prop, and set it down."""
+        work = [(self.action, self.full, lambda: self.load().grip)] * (self.lifted > self.full)
+        if self.drop:
+            work.append((self.drop.action, self.drop.time, self.drop.grip))
+        return [_glance(*each) for each in work]
 
     def goals(self, times: Floats) -> dict[Side, Floats]:
         grip = self.drop.grip() if self.drop and times[0] > self.full else self.load().grip
@@ -120,3 +126,8 @@ class Hold(Gesture):
     def _either_side(self, centre: Floats) -> dict[Side, Floats]:
         apart = self.load().half[0] + 0.015 if len(self.hands) == 2 else 0
         return {side: centre + np.array([SIGN[side] * apart, 0, 0]) for side in self.hands}
+
+
+def _glance(action: Action, until: float, at: Callable[[], Floats]) -> Look:
+    full = min(until, action.start + 0.5)
+    return Look(replace(action, end=until), full, lambda times: np.tile(at(), (len(times), 1)))

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from automovie_mcp.engine import rotations
+from automovie_mcp.engine import easing, rotations
 from automovie_mcp.engine.affine import Floats, length
 from automovie_mcp.engine.figures.curves import blur, ramp
 from automovie_mcp.engine.paths import Route
@@ -24,6 +24,8 @@ class Pace:
     from_rest: bool = True
     to_rest: bool = True
     phase: float = 0.0
+    ease: str = "smooth"
+    """Of the turn to its last heading."""
 
     @property
     def gathering(self) -> float:
@@ -108,7 +110,8 @@ class Journey:
 
         headings: Floats = np.interp(self._progress(times) * self.effort, self._efforts, self._ways)
         headings += self._first * (1 - ramp(times, start, start + seconds(self._first)))
-        return headings + self._last * ramp(times, end - seconds(self._last), end)
+        turned = easing.progress(times, end - seconds(self._last), end)
+        return headings + self._last * easing.ease(self.pace.ease)(turned)
 
     @cached_property
     def _last(self) -> float:

@@ -103,13 +103,15 @@ def arm_to(side: Side, torso: Frame, points: Floats) -> Pose:
 @dataclass(eq=False)
 class Reach(Gesture):
     aim: Aim
+    own: bool = False
+    """Whether the target is on its own body, which it can't get nearer to by twisting."""
 
     def goals(self, times: Floats) -> dict[Side, Floats]:
         points, apart = self.aim(self.held(times)), 0.07 * (len(self.hands) - 1)
         return {side: points + np.array([SIGN[side] * apart, 0, 0]) for side in self.hands}
 
     def stoop(self, pose: Pose, times: Floats, seated: Floats) -> Floats:
-        return posing.stoop_for(pose, self.goals(times), seated)
+        return posing.stoop_for(pose, self.goals(times), seated, twist=not self.own)
 
     def arm(self, side: Side, torso: Frame, times: Floats) -> Pose:
         return arm_to(side, torso, self.goals(times)[side]) | hand_shape(times, 35, 25, -20)

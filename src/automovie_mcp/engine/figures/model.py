@@ -17,6 +17,10 @@ from automovie_mcp.engine.joints import Joint, hinge, slider
 from automovie_mcp.engine.model import Model
 from automovie_mcp.engine.parts import Part, merge, unnested
 
+_GROWN = 1.55
+"""Metres. A shorter figure is a child, whose head is larger for its body."""
+_HEAD = sk.HEIGHT - sk.HIPS - sk.WAIST - sk.NECK[1]
+
 
 @explained
 def figure(
@@ -36,7 +40,9 @@ def figure(
     Each part in `wear` names the body part that is its `parent`, such as `head` or `torso`. Size
     it for a figure of 1.75 m; it is scaled with the body.
     """
-    size = values.number(height, "A figure's height, in metres,", 0.3, 20) / sk.HEIGHT
+    height = values.number(height, "A figure's height, in metres,", 0.3, 20)
+    childish = min(max(_GROWN / height, 1), 1.35)
+    size = height / (sk.HEIGHT + (childish - 1) * _HEAD)
     if hairstyle not in body.HAIRSTYLES:
         raise unknown("hairstyle", hairstyle, body.HAIRSTYLES)
     worn = list(unnested([wear]))
@@ -49,11 +55,18 @@ def figure(
         merge(b.name, pieces[b.name], at=b.at, parent=b.parent, joints=list(map(_joint, b.axes)))
         for b in sk.BONES
     ]
+    above = {"head"}
+    for _ in worn:
+        above |= {part.name for part in worn if part.parent in above}
+
+    def scale(name: str | None) -> float:
+        return size * childish if name in above else size
+
     return Model(
         id,
-        [_resized(part, size) for part in (*bones, *worn)],
+        [_resized(part, scale(part.name), scale(part.parent)) for part in (*bones, *worn)],
         landmarks={
-            name: (part, [size * each for each in point])
+            name: (part, [scale(part) * each for each in point])
             for name, (part, point) in sk.LANDMARKS.items()
         },
         figure=True,
@@ -72,7 +85,7 @@ def _joint(axis: sk.Axis) -> Joint:
     )
 
 
-def _resized(part: Part, size: float) -> Part:
+def _resized(part: Part, size: float, parent_size: float) -> Part:
     def joint(old: Joint) -> Joint:
         k = size if old.kind == "slider" else 1
         return replace(
@@ -87,8 +100,8 @@ def _resized(part: Part, size: float) -> Part:
     scale = affine.IDENTITY * size
     return replace(
         part,
-        placement=part.placement * np.array([1, 1, 1, size]),
+        placement=part.placement * np.array([1, 1, 1, parent_size]),
         joints=tuple(map(joint, part.joints)),
         surfaces=tuple((geometry.moved(mesh, scale), look) for mesh, look in part.surfaces),
-        children=tuple(_resized(child, size) for child in part.children),
+        children=tuple(_resized(child, size, size) for child in part.children),
     )

@@ -100,13 +100,13 @@ def twist_towards(points: Floats, most: float) -> Floats:
     return most * np.tanh(way / 90) * clear
 
 
-def stoop_for(pose: Pose, goals: dict[Side, Floats], seated: Floats) -> Floats:
+def stoop_for(pose: Pose, goals: dict[Side, Floats], seated: Floats, twist: bool = True) -> Floats:
     """The least stoop (T, 4) that brings each hand's goal within an easy reach."""
     centre = np.mean(list(goals.values()), axis=0)
     stoop = np.zeros((len(centre), 4))
     # One arm reaches further with its shoulder forward.
     leading = -sum(SIGN[side] for side in goals) * 14 * smooth(centre[:, 2] / 0.7)
-    stoop[:, 3] = twist_towards(centre, 42) + leading
+    stoop[:, 3] = (twist_towards(centre, 42) + leading) * twist
 
     low_down = 0.15 + 0.85 * smooth((1.0 - centre[:, 1]) / 0.6)
     aside = smooth((np.abs(centre[:, 0]) - 0.25) / 0.4)

@@ -13,9 +13,8 @@ _HANDLES = ("grip", "handle")
 
 def whereabouts(spot: Spot, times: Floats) -> Floats:
     """Where a target stands. It asks nothing of a node's heading, so two can face each other."""
-    actor = spot.actor if spot.part is None and spot.point is None else None
-    if actor and (actor._position.steps or actor._rotation.steps):
-        return actor._position(times)
+    if spot.actor is not None and spot.part is None and spot.point is None:
+        return spot.actor._whereabouts(times)
     return spot.origin(times)
 
 
@@ -76,7 +75,7 @@ def shelf(spot: Spot, here: Floats, time: float, inset: float) -> Floats:
 
 def needs_both_hands(prop: Actor, stature: float) -> bool:
     low, high = prop.model.bounds
-    width = ((high - low) * prop._scale.initial)[::2].min()
+    width = ((high - low) * prop._first_scale)[::2].min()
     return _handle(prop) is None and bool(width > 0.2 * stature)
 
 
@@ -87,7 +86,7 @@ def grip_of(prop: Actor, both: bool, stature: float) -> Floats:
     low, high = prop.model.bounds
     point: Floats = (low + high) / 2
     up = (high[1] - low[1]) * (0.7 if both else 0.9)
-    point[1] = low[1] + min(up, 1.05 * stature / prop._scale.initial[1])
+    point[1] = low[1] + min(up, 1.05 * stature / prop._first_scale[1])
     return point
 
 

@@ -5,6 +5,7 @@ last the head. Nothing before the head depends on a gaze, so two figures can loo
 """
 
 import zlib
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -36,9 +37,15 @@ class Puppet(Walker):
         self._looks: list[Look] = []
         self._glances: list[Look] = []
         """Looks that come with a gesture. Any `look_at` overrules them."""
+        self._aimed_at: list[Puppet] = []
+        """The figures that its arms go to."""
         self._bobs: list[tuple[Action, int]] = []
         self._relaxed: set[tuple[str, float, float]] = set()
         """The joint, start and end of each hand-keyed step that gives a joint back."""
+
+    @property
+    def _holds(self) -> list[Hold]:
+        return [gesture for gesture in self._gestures if isinstance(gesture, Hold)]
 
     def _moves(self) -> tuple[bool, bool]:
         return bool(self._done), bool(self._done)
@@ -57,10 +64,12 @@ class Puppet(Walker):
             )
         return amounts
 
-    def _body_pose(self, times: Floats) -> Pose:
-        return dict(zip(AXES, self._recall("body", times, self._body), strict=True))
+    def _body_pose(self, times: Floats, arms: bool = True) -> Pose:
+        """Without `arms`, as if it made no gesture."""
+        body = self._recall("body" if arms else "trunk", times, partial(self._body, arms=arms))
+        return dict(zip(AXES, body, strict=True))
 
-    def _body(self, times: Floats) -> Floats:
+    def _body(self, times: Floats, arms: bool) -> Floats:
         """The values (joints, T) of everything but the gaze."""
         pose = {name: np.full(len(times), value) for name, value in posing.at_ease().items()}
         feet = self._step(pose, times)
@@ -72,7 +81,7 @@ class Puppet(Walker):
                 name: pose[name] + more for name, more in posing.sitting(height, share).items()
             }
         jump = self._key(pose, times, posing.TRUNK)
-        stoop = self._stoop(pose, times, seated)
+        stoop = self._stoop(pose, times, seated, SIDES if arms else ())
         pose |= posing.limited(posing.stooped(pose, stoop, seated))
         pose["head_nod"] = pose["head_nod"] - 0.3 * stoop[:, 0] - 15 * stoop[:, 1]
 
@@ -92,7 +101,7 @@ class Puppet(Walker):
                 lap = sk.sided(side, posing.hand_on_thigh(pose, side))
                 pose |= {name: mix(pose[name], value, rested) for name, value in lap.items()}
         self._key(pose, times, tuple(name for name in AXES if name not in posing.TRUNK))
-        for side in SIDES:
+        for side in SIDES if arms else ():
             self._arm(pose, side, times)
         return np.array(list(posing.limited(pose).values()))
 
@@ -135,7 +144,7 @@ class Puppet(Walker):
         mine = [gesture for gesture in self._gestures if side in gesture.hands]
         return sorted(mine, key=lambda gesture: (gesture.action.start, gesture.action.end))
 
-    def _stoop(self, pose: Pose, times: Floats, seated: Floats) -> Floats:
+    def _stoop(self, pose: Pose, times: Floats, seated: Floats, sides: tuple[Side, ...]) -> Floats:
         """What the trunk does for the gaze and the hands (T, 4)."""
         turned = np.zeros(len(times))
         for look, where, share in shares(_in_order(self._looks), times):
@@ -143,7 +152,7 @@ class Puppet(Walker):
                 twist = posing.twist_towards(look.twist(look.held(times[where])), 50)
                 turned[where] += share * twist * smooth(np.abs(twist) / 35)
         arms, busy = np.zeros((2, len(times), 4)), np.zeros((2, len(times)))
-        for index, side in enumerate(SIDES):
+        for index, side in enumerate(sides):
             for gesture, where, share in shares(self._using(side), times):
                 needed = gesture.stoop(pick(pose, where), times[where], seated[where])
                 arms[index, where] += needed * share[:, None]
@@ -175,7 +184,8 @@ class Puppet(Walker):
 
     def _gaze(self, pose: Pose, times: Floats) -> Pose:
         loose, pose = pose, {name: value.copy() for name, value in pose.items()}
-        looks = _in_order(self._glances) + _in_order(self._looks)
+        glances = self._glances + [look for hold in self._holds for look in hold.glances()]
+        looks = _in_order(glances) + _in_order(self._looks)
         for look, where, share in shares(looks, times):
             torso = limbs.torso_frame(pick(pose, where))
             for name, value in posing.looking(torso, look.aim(look.held(times[where])))[0].items():
@@ -195,11 +205,33 @@ class Puppet(Walker):
     def _aim(self, spot: Spot) -> Aim:
         return lambda times: self._local(_focus(spot, times), times)
 
+    def _arm_aim(self, spot: Spot) -> Aim:
+        """A trunk leans to help its arms. So where two aim at each other's head or trunk, or one at
+        its own, the target is taken as it would stand without that help."""
+        other = spot.actor
+        if not isinstance(other, Puppet):
+            return self._aim(spot)
+        self._aimed_at.append(other)
+        trunk = spot.part is None or not any(
+            spot.part in other.model.compiled.branch(other.model.part_index(f"{side}_upper_arm"))
+            for side in SIDES
+        )
+        return lambda times: self._local(
+            _focus(spot, times, arms=not (trunk and other._leads_to(self))), times
+        )
+
+    def _leads_to(self, other: "Puppet") -> bool:
+        """Whether it is `other`, or its arms go there by any chain of figures."""
+        found = [self]
+        for figure in found:
+            found += [each for each in dict.fromkeys(figure._aimed_at) if each not in found]
+        return other in found
+
     def _rough_aim(self, spot: Spot) -> Aim:
         """Where a target is, found without posing anybody. What may be in hand is left ahead."""
 
         def aim(times: Floats) -> Floats:
-            if spot.actor is self or (spot.actor is not None and spot.actor._holds):
+            if spot.actor is self or (spot.actor is not None and spot.actor._ever_rides):
                 return np.zeros((len(times), 3))
             if spot.actor is not None and spot.actor.model.figure:
                 return self._local(props.whereabouts(Spot(spot.actor), times), times)
@@ -246,14 +278,19 @@ class Puppet(Walker):
             )
             if gaps[worst := int(gaps.argmax())] > _TOUCH:
                 x, y, z = goal[worst] * self._stature
+                way_out = (
+                    "take a point further from its body, or key the arm with pose"
+                    if np.hypot(x, z) < 0.3 * self._stature and 0.6 < y / self._stature < 1.75
+                    else f"face it from about {0.5 * self._stature:.2f} m, and keep it under "
+                    f"{1.75 * self._stature:.2f} m"
+                )
                 self._fault(
                     codes.REACH,
                     action,
                     f"leaves its {side} hand {gaps[worst]:.2f} m short at {times[worst]:.2f} s: "
                     f"the target is {abs(z):.2f} m {'ahead' if z >= 0 else 'behind'}, "
-                    f"{abs(x):.2f} m to the {'left' if x > 0 else 'right'} and {y:.2f} m up; face "
-                    f"it from about {0.5 * self._stature:.2f} m, and keep it under "
-                    f"{1.75 * self._stature:.2f} m",
+                    f"{abs(x):.2f} m to the {'left' if x > 0 else 'right'} and {y:.2f} m up; "
+                    + way_out,
                 )
                 return
 
@@ -279,13 +316,13 @@ def _in_order(looks: list[Look]) -> list[Look]:
     return sorted(looks, key=lambda look: look.action.start)
 
 
-def _focus(spot: Spot, times: Floats) -> Floats:
+def _focus(spot: Spot, times: Floats, arms: bool = True) -> Floats:
     """As `Spot.focus`, but on a figure it is found before that figure's own gaze."""
     other = spot.actor
     if not isinstance(other, Puppet) or (spot.part is None and spot.point is not None):
         return spot.focus(times)
-    pose, root = other._body_pose(times), other.root_track(times)
-    if spot.part is None or spot.part == other.model.part_index("head"):
+    pose, root = other._body_pose(times, arms), other.root_track(times)
+    if spot in (Spot(other), other.part("head"), other.part("eyes")):
         middle = limbs.torso_frame(pose).place(np.add(sk.NECK, (0, sk.EYES[1], 0)))
         return affine.apply(root, middle * other._size)
     part = other.model.forward(other._amounts(pose, times))[:, spot.part]

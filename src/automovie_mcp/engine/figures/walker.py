@@ -20,7 +20,6 @@ from automovie_mcp.engine.model import Model
 from automovie_mcp.engine.performer import SLACK
 from automovie_mcp.engine.record import Action
 from automovie_mcp.engine.targets import Spot, Target, resolve
-from automovie_mcp.engine.timeline import Channel, Step
 
 if TYPE_CHECKING:
     from automovie_mcp.engine.stage import Stage
@@ -115,7 +114,8 @@ class Walker(Actor):
         start, stop = self._act("turn_to", start, self._until(start, end, 1.2), _FEET, spot)
 
         def journey(here: Floats, found: float) -> Journey:
-            return Journey(here[None], found, lambda: heading(here, stop), Pace(start, stop), 1)
+            pace = Pace(start, stop, ease=ease)
+            return Journey(here[None], found, lambda: heading(here, stop), pace, 1)
 
         self._follow(journey, travels=False)
         return stop
@@ -204,8 +204,8 @@ class Walker(Actor):
         action = self._done[-1][0]
 
         def journey() -> Journey:
-            here = _found_by(self._position, move) if move else self._position.at(action.start)
-            return plan(here, float(_found_by(self._rotation, turn)[1]))
+            here = self._position.found_by(move) if move else self._position.at(action.start)
+            return plan(here, float(self._rotation.found_by(turn)[1]))
 
         def position(times: Floats, _: Floats) -> Floats:
             return spell.journey().positions(times)
@@ -339,11 +339,19 @@ class Walker(Actor):
             # Only a straight run can be taken flat out.
             bends = pace.run and (turn > 30 or journey.effort > 1.01 * journey.length)
             needed = journey.effort / (most * (0.55 if bends else 1)) + journey.spare
+            # A walk that is too fast is drawn as a run, if its feet can keep up with that.
+            steps = (
+                None
+                if pace.run or journey.speed > gait.FASTEST_RUN * self._stature
+                else self._steps(spell)
+            )
+            runs = steps is not None and not steps.stumble(action.start, action.end)
             self._fault(
-                codes.RANGE,
+                codes.HURRIED if runs else codes.RANGE,
                 action,
-                f"covers {journey.length:.2f} m in {seconds:g} s, and its top speed is {most:.1f} "
-                f"m/s; give it {np.ceil(needed * 10) / 10:g} s or more"
+                f"covers {journey.length:.2f} m in {seconds:g} s, which with starting and stopping "
+                f"takes {min(journey.speed, 999):.1f} m/s, and its top speed is {most:.1f}; "
+                f"give it {np.ceil(needed * 10) / 10:g} s or more"
                 + ("" if pace.run else ", or use run_to"),
             )
         elif seconds and turn > _FASTEST_TURN * seconds:
@@ -363,7 +371,3 @@ class Walker(Actor):
     def _fault(self, code: str, action: Action, message: str) -> None:
         what = f"{self.id}.{action.verb} from {action.start:g} to {action.end:g} s"
         self.stage.fault(code, f"{what} {message}.", action.source)
-
-
-def _found_by(channel: Channel, step: Step) -> Floats:
-    return channel._start_of(channel.steps.index(step))

@@ -75,14 +75,14 @@ class _Scene:
 
     def _patch(self, primitive: Json, node: int) -> Patch:
         attributes, array = primitive["attributes"], self._document.array
-        vertices = array(attributes["POSITION"])
+        vertices = self._morphed(primitive, node, "POSITION")
         listed = array(primitive["indices"]) if "indices" in primitive else np.arange(len(vertices))
         triangles = _triangles(listed.ravel().astype(np.intp), primitive.get("mode", TRIANGLES))
         self._reading.count(len(triangles))
         transform = self._world[node]
         if "skin" in self._nodes[node] and "JOINTS_0" in attributes:
             transform = self._skinned(self._json["skins"][self._nodes[node]["skin"]], attributes)
-        normals = array(attributes["NORMAL"]) if "NORMAL" in attributes else None
+        normals = self._morphed(primitive, node, "NORMAL") if "NORMAL" in attributes else None
         turn, mirrored = geometry.for_normals(transform)
         patch = Patch(affine.apply(transform, vertices), triangles[:, :: -1 if mirrored else 1])
         patch.normals = None if normals is None else affine.turn(turn, normals)
@@ -98,6 +98,16 @@ class _Scene:
                 turned = np.stack([cos * u + sin * v, cos * v - sin * u], axis=-1)
                 patch.uvs = turned + moved.get("offset", 0)
         return patch
+
+    def _morphed(self, primitive: Json, node: int, attribute: str) -> Floats:
+        """With the morph targets at their default weights, as any viewer shows the file."""
+        array, own = self._document.array, self._nodes[node]
+        values: Floats = array(primitive["attributes"][attribute])
+        weights = own.get("weights") or self._json["meshes"][own["mesh"]].get("weights", ())
+        for weight, target in zip(weights, primitive.get("targets", ()), strict=False):
+            if weight and attribute in target:
+                values = values + weight * array(target[attribute])
+        return values
 
     def _skinned(self, skin: Json, attributes: Json) -> Floats:
         """Each vertex's transform. The bones place a skinned mesh; its own node does not."""

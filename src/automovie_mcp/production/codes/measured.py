@@ -46,7 +46,10 @@ FOOT_SLIDES = _warning("shot-foot-slides", "A foot moves over 3 cm while it is o
 FLOATS = _warning(
     "shot-node-floats", "A node at rest is over 3 cm from everything that leads to the ground."
 )
-SINKS = _warning("shot-node-sinks", "A node is over 3 cm into the ground.")
+SINKS = _warning(
+    "shot-node-sinks",
+    "A node is over 3 cm into the ground, or a figure or subject into its support.",
+)
 BODIES_INTERSECT = _warning(
     "shot-bodies-intersect", "A figure, a subject or a moving node passes through another node."
 )

@@ -80,6 +80,13 @@ REACH = Code(
     "AUTOMOVIE_FIGURES",
     "A figure can't reach its target.",
 )
+HURRIED = Code(
+    codes.HURRIED,
+    "engine-enforcement",
+    "AUTOMOVIE_FIGURES",
+    "A walk has too little time for its length, so the figure runs.",
+    "warning",
+)
 OUTSIDE_SHOT = Code(
     codes.OUTSIDE_SHOT,
     "error-and-boundary-paths",

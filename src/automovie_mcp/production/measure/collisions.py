@@ -5,15 +5,17 @@ arm raises nothing, and a probe that crosses another node's surface is a real ov
 """
 
 from collections.abc import Iterator
+from itertools import chain, islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from automovie_mcp.engine import affine
 from automovie_mcp.engine.affine import Floats
+from automovie_mcp.engine.boxes import BoxTree, overlaps
 from automovie_mcp.engine.compiled import Node
 from automovie_mcp.framework.diagnostics import Diagnostic
 from automovie_mcp.production.codes.measured import BODIES_INTERSECT, CAMERA_INSIDE
-from automovie_mcp.production.measure.rays import overlaps
 from automovie_mcp.production.measure.staging import Staging
 
 _SPOKES = np.concatenate([np.zeros((1, 3)), np.eye(3), -np.eye(3)]) / 4
@@ -21,7 +23,10 @@ _MOST_PARTS = 8
 _SHOULDERS = 0.14  # the least room between two figures' centres, as a share of their height
 _FLATTEN = np.array([1, 0.25, 1], np.float32)  # so that a child still collides with an adult
 _ROOM = 1.0  # m: an open mesh whose walls are further off than this is a room, not a solid
-_CONTACT_VERBS = frozenset({"attach", "sit", "pick_up", "put_down", "carry", "reach"})
+_MOST = 20  # findings for one shot
+_NEIGHBOURS = 64  # tried for each body, so that a heap costs no more than a row
+_STRIDE = 12  # frames that are tried together, so that a long walk meets only what it passes
+_PAIRS = 5000  # of nodes whose triangles are tried in one shot
 
 
 def camera_inside(staging: Staging) -> Iterator[Diagnostic]:
@@ -46,20 +51,21 @@ def camera_inside(staging: Staging) -> Iterator[Diagnostic]:
 
 
 def bodies_intersect(staging: Staging) -> Iterator[Diagnostic]:
-    record = staging.record
-    meant = {
-        frozenset((action.node, action.target.partition(".")[0]))
-        for action in record.actions
-        if action.target and action.verb in _CONTACT_VERBS
-    }
-    for node, other, index, fact in (*_crowded(staging), *_pierced(staging)):
-        pair = frozenset((node.group or node.id, other.group or other.id))
-        if pair not in meant and frozenset((node.id, other.id)) not in meant:
-            meant.add(pair)
+    """Once for each pair of nodes or crowds."""
+    told: set[frozenset[str]] = set()
+    for node, other, index, fact in chain(_crowded(staging), _pierced(staging, told)):
+        if (pair := _pair(node, other)) not in told:
+            told.add(pair)
             yield BODIES_INTERSECT.at(
                 staging.source(node.id, index),
                 f"{node.id} {fact} at {staging.clock(index)}; move one of them, or go round.",
             )
+            if len(told) == _MOST:
+                return
+
+
+def _pair(node: Node, other: Node) -> frozenset[str]:
+    return frozenset((node.group or node.id, other.group or other.id))
 
 
 def _crowded(staging: Staging) -> Iterator[tuple[Node, Node, int, str]]:
@@ -69,23 +75,43 @@ def _crowded(staging: Staging) -> Iterator[tuple[Node, Node, int, str]]:
         return
     shape = (staging.take.frames, 3)
     trunks = np.array([np.broadcast_to(_probes(n, 1)[:, 0, 0], shape) for n in figures], np.float32)
-    heights = np.array([np.ptp(np.array(staging.box_track(n))[:, 0, 1]) for n in figures])
-    room = _SHOULDERS * heights
-    low, high = trunks.min(axis=1) - room[:, None], trunks.max(axis=1) + room[:, None]
-    for number, node in enumerate(figures):
-        others = np.flatnonzero(overlaps(low[number], high[number], low[:number], high[:number]))
-        gaps = affine.length((trunks[others] - trunks[number]) * _FLATTEN)
-        close = gaps.min(axis=1) < (room[others] + room[number]) / 2
-        for other, gap in zip(others[close], gaps[close], strict=True):
-            fact = f"passes through {figures[other].id} (their centres are {gap.min():.2f} m apart)"
-            yield node, figures[other], int(gap.argmin()), fact
-            break
+    trunks *= _FLATTEN
+    room = (
+        _SHOULDERS
+        / 2
+        * np.array([np.ptp(np.array(staging.box_track(n))[:, 0, 1]) for n in figures])
+    )
+    nearest: dict[frozenset[str], tuple[float, int, int, int]] = {}
+    for first in range(0, staging.take.frames, _STRIDE):
+        spell = trunks[:, first : first + _STRIDE]
+        low, high = spell.min(axis=1) - room[:, None], spell.max(axis=1) + room[:, None]
+        ones, others = BoxTree(low, high).pairs(low, high, _NEIGHBOURS)
+        ones, others = ones[ones > others], others[ones > others]
+        gaps = affine.length(spell[ones] - spell[others])
+        close = np.flatnonzero(gaps.min(axis=1) < room[ones] + room[others])
+        for at in close[np.unique(ones[close], return_index=True)[1]]:
+            found = float(gaps[at].min()), first + int(gaps[at].argmin()), ones[at], others[at]
+            pair = _pair(figures[ones[at]], figures[others[at]])
+            nearest[pair] = min(nearest.get(pair, found), found)
+    for gap, index, one, other in nearest.values():
+        if not staging.in_contact(figures[one], figures[other])[index]:
+            fact = f"passes through {figures[other].id} (their centres are {gap:.2f} m apart)"
+            yield figures[one], figures[other], index, fact
 
 
-def _pierced(staging: Staging) -> Iterator[tuple[Node, Node, int, str]]:
-    subjects = staging.record.contract.subjects
-    for nodes in staging.groups.values():
-        for node in staging.sample(nodes):
+def _pierced(staging: Staging, told: set[frozenset[str]]) -> Iterator[tuple[Node, Node, int, str]]:
+    untold = (each for each in _suspects(staging) if _pair(each[0], each[2]) not in told)
+    for node, probes, other in islice(untold, _PAIRS):
+        meant = staging.in_contact(node, other)
+        if not meant.all() and (entry := _entry(staging, probes, other, meant)):
+            yield node, other, entry[0], f"passes through {other.id}.{entry[1]}"
+
+
+def _suspects(staging: Staging) -> Iterator[tuple[Node, Floats, Node]]:
+    """Each body and its probes, with each node that they come near. Subjects come first."""
+    subjects = set(staging.record.contract.subjects)
+    for name in sorted(staging.groups, key=lambda name: name not in subjects):
+        for node in staging.sample(staging.groups[name]):
             # Still scenery overlaps on purpose, as walls do at a corner.
             active = node.model.figure or len(node.root) > 1 or len(node.pose) > 1
             if not active and node.id not in subjects:
@@ -95,11 +121,11 @@ def _pierced(staging: Staging) -> Iterator[tuple[Node, Node, int, str]]:
                 probes = probes[:, (probes != probes[:1]).any(axis=(0, 2, 3))]
             if not probes.size:
                 continue
-            for other in staging.near(probes.min(axis=(0, 1, 2)), probes.max(axis=(0, 1, 2))):
-                if other is node or (node.model.figure and other.model.figure):
-                    continue
-                if (active or other.id in subjects) and (entry := _entry(staging, probes, other)):
-                    yield node, other, entry[0], f"passes through {other.id}.{entry[1]}"
+            low, high = probes.min(axis=(0, 1, 2)), probes.max(axis=(0, 1, 2))
+            for other in staging.near(low, high, None if name in subjects else _NEIGHBOURS):
+                both_figures = node.model.figure and other.model.figure
+                if other is not node and not both_figures and (active or other.id in subjects):
+                    yield node, probes, other
 
 
 def _probes(node: Node, most: int) -> Floats:
@@ -114,15 +140,17 @@ def _probes(node: Node, most: int) -> Floats:
     return affine.apply(parts[:, :, None], points)
 
 
-def _entry(staging: Staging, probes: Floats, node: Node) -> tuple[int, str] | None:
-    """The first frame on which a probe is in a node, and the part that it is in."""
+def _entry(
+    staging: Staging, probes: Floats, node: Node, meant: NDArray[np.bool_] | None = None
+) -> tuple[int, str] | None:
+    """The first frame, but for those `meant`, on which a probe is in a node; and in which part."""
     low, high = staging.box_track(node)
     reach = probes.min(axis=(1, 2)), probes.max(axis=(1, 2))
     # Widened by one frame's travel, so that nothing fast skips over something thin.
     travel = sum(np.abs(np.diff(track, axis=0)).max(initial=0) for track in (low, reach[0]))
     if not overlaps(reach[0] - travel, reach[1] + travel, low, high).any():
         return None
-    entries = []
+    entries, free = [], np.ones(staging.take.frames, bool) if meant is None else ~meant
     for part, to_part, surfaces in staging.parts_near(node, reach[0].min(0), reach[1].max(0)):
         local = affine.apply(to_part[:, None, None], probes)
         # On the first frame, spokes from each centre; after it, each probe's step.
@@ -130,7 +158,8 @@ def _entry(staging: Staging, probes: Floats, node: Node) -> tuple[int, str] | No
         for solid, two_sided in surfaces:
             along, _ = solid.hits(starts.reshape(-1, 3), local.reshape(-1, 3))
             frames = np.flatnonzero(np.isfinite(along)) // (along.size // len(local))
-            if solid.contains(local[0, 0, 0], _ROOM if two_sided else np.inf):
+            frames = frames[free[frames]]
+            if free[0] and solid.contains(local[0, 0, 0], _ROOM if two_sided else np.inf):
                 entries.append((0, node.model.parts[part]))
             elif len(frames):
                 entries.append((int(frames[0]), node.model.parts[part]))

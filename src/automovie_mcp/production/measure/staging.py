@@ -6,19 +6,24 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from automovie_mcp.engine import affine
+from automovie_mcp.engine import affine, rays
 from automovie_mcp.engine.affine import Floats
+from automovie_mcp.engine.boxes import BoxTree, overlaps
 from automovie_mcp.engine.compiled import Node, Take
+from automovie_mcp.engine.rays import Solid
 from automovie_mcp.engine.record import Action, Record, Source
-from automovie_mcp.production.measure.rays import Solid, overlaps
 
 _CROWD_SAMPLE = 24
+_HOLDING = ("attach", "pick_up", "put_down", "carry")
+_LETTING_GO = 0.6  # s
 
 
 class Staging:
     def __init__(self, take: Take, record: Record, aspect: float) -> None:
         self.take, self.record, self.aspect = take, record, aspect
-        self.has_ground = any(node.model.backdrop for node in take.nodes)
+        self.has_ground = "ground" in take.by_id
+        """Whether the plane y = 0 is solid."""
+        self.terrain = [n for n in take.nodes if n.model.backdrop and n.id != "ground"]
         self.solids = [n for n in take.nodes if n.model.surfaces and not n.model.backdrop]
         self.groups: dict[str, list[Node]] = {}
         """Each crowd's members, and each other node alone."""
@@ -30,7 +35,6 @@ class Staging:
             self._actions.setdefault(action.node, []).append(action)
         self._pose_boxes: dict[tuple[int, int], Floats] = {}
         self._boxes: dict[str, tuple[Floats, Floats]] = {}
-        self._meshes: dict[int, Solid] = {}
 
     def clock(self, index: int) -> str:
         return f"{round(index / self.take.fps, 2)} s"
@@ -54,6 +58,26 @@ class Staging:
                 riding[self.take.index_at(action.start) : self.take.index_at(action.end) + 1] = True
         return riding
 
+    def in_contact(self, one: Node, other: Node) -> NDArray[np.bool_]:
+        """On which frames an action asks for two nodes to touch."""
+        meant, take = np.zeros(self.take.frames, bool), self.take
+        for node, target in ((one, other), (other, one)):
+            actions = self._actions.get(node.group or node.id, [])
+            # What is in a hand goes where that hand is sent.
+            holders = [a.target or "" for a in actions if a.verb == "attach"]
+            sent = [a for h in holders for a in self._actions.get(h, ()) if a.verb == "reach"]
+            for action in (*actions, *sent):
+                if action.target is None or action.target not in (target.id, target.group):
+                    continue
+                if action.verb in _HOLDING:
+                    meant[:] = True
+                elif action.verb in ("reach", "sit"):
+                    risen = [a.end for a in actions if a.verb == "stand" and a.end > action.end]
+                    end = min(risen, default=take.frames / take.fps)
+                    end = (end if action.verb == "sit" else action.end) + _LETTING_GO
+                    meant[take.index_at(action.start) : take.index_at(end) + 1] = True
+        return meant
+
     @staticmethod
     def sample(nodes: Sequence[Node]) -> Sequence[Node]:
         """Members spread over a large crowd, for checks that are too slow for all of it."""
@@ -75,14 +99,15 @@ class Staging:
         return self._boxes[node.id]
 
     @cached_property
-    def _swept(self) -> Floats:
-        tracks = map(self.box_track, self.solids)
-        return np.array([(low.min(0), high.max(0)) for low, high in tracks]).reshape(-1, 2, 3)
+    def _swept(self) -> BoxTree:
+        boxes = np.array(
+            [(low.min(0), high.max(0)) for low, high in map(self.box_track, self.solids)]
+        )
+        return BoxTree(*boxes.reshape(-1, 2, 3).transpose(1, 0, 2))
 
-    def near(self, low: Floats, high: Floats) -> list[Node]:
+    def near(self, low: Floats, high: Floats, most: int | None = None) -> list[Node]:
         """The nodes that enter a box at any time."""
-        found = overlaps(low, high, self._swept[:, 0], self._swept[:, 1])
-        return [self.solids[number] for number in np.flatnonzero(found)]
+        return [self.solids[number] for number in self._swept.touching(low, high, most)]
 
     def parts_near(
         self, node: Node, low: Floats, high: Floats
@@ -97,12 +122,7 @@ class Staging:
         wanted = dict(zip(drawn[inside].tolist(), np.flatnonzero(inside), strict=True))
         for surface in node.model.surfaces:
             if surface.part in wanted:
-                if id(surface.mesh) not in self._meshes:
-                    self._meshes[id(surface.mesh)] = Solid(surface.mesh)
-                solid = self._meshes[id(surface.mesh)]
-                surfaces.setdefault(surface.part, []).append((solid, surface.material.two_sided))
+                entry = rays.solid(surface.mesh), surface.material.two_sided
+                surfaces.setdefault(surface.part, []).append(entry)
         for part, solids in surfaces.items():
-            # A part that is scaled flat has no inside; its NaNs meet nothing.
-            with np.errstate(divide="ignore", invalid="ignore"):
-                to_part = affine.invert(tracks[:, wanted[part]])
-            yield part, np.where(np.isfinite(to_part), to_part, np.nan), solids
+            yield part, rays.inverse(tracks[:, wanted[part]]), solids

@@ -1,111 +1,186 @@
-"""Things that float above their support, or sink into the ground."""
+"""Things that float above their support, or sink into it."""
 
 from collections.abc import Iterator
+from itertools import chain, islice
 
 import numpy as np
 
-from automovie_mcp.engine import affine
+from automovie_mcp.engine import affine, rays
 from automovie_mcp.engine.affine import Floats
+from automovie_mcp.engine.boxes import BoxTree, overlaps
 from automovie_mcp.engine.compiled import Node, row
 from automovie_mcp.framework.diagnostics import Diagnostic
 from automovie_mcp.production.codes.measured import FLOATS, SINKS
-from automovie_mcp.production.measure.rays import overlaps
 from automovie_mcp.production.measure.staging import Staging
 
 _SLACK = 0.03  # m
+_HEAP = 32  # a node among this many others is taken to rest on one of them
+_MOST = 20  # findings for one shot
+_UP = np.array([0.0, 1.0, 0.0])
 
 
 def unsupported(staging: Staging) -> Iterator[Diagnostic]:
     """Checked on the first and last frames and at review times; once for each node or crowd."""
+    frames = sorted({0, staging.take.frames - 1, *staging.review_frames})
+    if all(len(node.root) == len(node.pose) == 1 for node in staging.take.nodes):
+        frames = [0]
     told: set[str] = set()
-    for index in sorted({0, staging.take.frames - 1, *staging.review_frames}):
-        moment = _Moment(staging, index)
-        for node, finding in (*moment.sunk(), *moment.floating()):
-            if (name := node.group or node.id) not in told:
-                told.add(name)
-                yield finding
+    moments = (_Moment(staging, index, told) for index in frames)
+    return islice((f for m in moments for f in chain(m.sunk(), m.floating())), _MOST)
 
 
 class _Moment:
-    def __init__(self, staging: Staging, index: int) -> None:
-        self._staging, self._index = staging, index
-        self._nodes = staging.solids
+    def __init__(self, staging: Staging, index: int, told: set[str]) -> None:
+        self._staging, self._index, self._told = staging, index, told
+        self._nodes = [*staging.solids, *staging.terrain]
         boxes = np.array([[row(s, index) for s in staging.box_track(n)] for n in self._nodes])
         self._low, self._high = boxes.reshape(-1, 2, 3).transpose(1, 0, 2)
+        self._tree = BoxTree(self._low, self._high)
         self._parts: dict[int, tuple[Floats, Floats]] = {}
 
-    def sunk(self) -> Iterator[tuple[Node, Diagnostic]]:
-        if not self._staging.has_ground:
-            return
-        for number in np.flatnonzero(self._low[:, 1] < -_SLACK):
-            node = self._nodes[number]
-            low, high = node.model.bounds(node.world(self._index))
-            depth, top = -low[1], high[1]
-            # Roots and foundations lie below their model's origin on purpose; so does a floor.
-            placed_low = node.model.figure or row(node.root, self._index)[1, 3] < -_SLACK
-            if depth > _SLACK and abs(top) > 2 * _SLACK and (placed_low or depth > top / 3):
-                message = (
-                    f"{node.id} is {depth:.2f} m into the ground at "
-                    f"{self._staging.clock(self._index)}; raise it by that much."
+    def sunk(self) -> Iterator[Diagnostic]:
+        staging, subjects = self._staging, self._staging.record.contract.subjects
+        watched = {
+            node.id
+            for nodes in staging.groups.values()
+            for node in staging.sample(nodes)
+            if node.model.figure or node.id in subjects
+        }
+        for number, node in self._untold(range(len(staging.solids))):
+            depth, into = self._underground(number), "the ground"
+            if not depth and node.id in watched and not staging.attached(node.id)[self._index]:
+                depth, into = self._embedded(number)
+            if depth:
+                yield SINKS.at(
+                    staging.source(node.id, self._index),
+                    f"{node.id} is {depth:.2f} m into {into} at {staging.clock(self._index)}; "
+                    "raise it by that much.",
                 )
-                yield node, SINKS.at(self._staging.source(node.id, self._index), message)
+                self._told.add(node.group or node.id)
 
-    def floating(self) -> Iterator[tuple[Node, Diagnostic]]:
-        floor = 0.0 if self._staging.has_ground else self._low[:, 1].min(initial=np.inf)
-        held = self._low[:, 1] <= floor + _SLACK
-        for number in np.flatnonzero(~held).tolist():
-            held[number] = self._carried(self._nodes[number])
-        # Support spreads from the ground through everything that touches.
-        touching = {number: self._neighbours(number) for number in np.flatnonzero(~held).tolist()}
-        reached = [number for number, others in touching.items() if held[others].any()]
-        while reached:
-            number = reached.pop()
-            if not held[number]:
-                held[number] = True
-                reached += touching[number]
-        for number in np.flatnonzero(~held).tolist():
-            node = self._nodes[number]
+    def floating(self) -> Iterator[Diagnostic]:
+        staging = self._staging
+        floor = 0.0 if staging.has_ground else self._low[:, 1].min(initial=np.inf)
+        for number, node in self._untold(self._loose(floor)):
             gap, below = self._drop(number, floor)
             if gap > _SLACK:
-                message = (
-                    f"{node.id} floats {gap:.2f} m above {below} at "
-                    f"{self._staging.clock(self._index)}; lower it by that much, or attach it."
+                yield FLOATS.at(
+                    staging.source(node.id, self._index),
+                    f"{node.id} floats {gap:.2f} m above {below} at {staging.clock(self._index)}; "
+                    "lower it by that much, or attach it.",
                 )
-                yield node, FLOATS.at(self._staging.source(node.id, self._index), message)
+                self._told.add(node.group or node.id)
+
+    def _untold(self, numbers: range | list[int]) -> Iterator[tuple[int, Node]]:
+        for number in numbers:
+            node = self._nodes[number]
+            if (node.group or node.id) not in self._told:
+                yield number, node
+
+    def _underground(self, number: int) -> float:
+        if not self._staging.has_ground or self._low[number, 1] >= -_SLACK:
+            return 0
+        node = self._nodes[number]
+        low, high = node.model.bounds(node.world(self._index))
+        depth, top = -float(low[1]), high[1]
+        # Roots and foundations lie below their model's origin on purpose; so does a floor.
+        placed_low = node.model.figure or row(node.root, self._index)[1, 3] < -_SLACK
+        sunk = depth > _SLACK and abs(top) > 2 * _SLACK and (placed_low or depth > top / 3)
+        return depth if sunk else 0
+
+    def _embedded(self, number: int) -> tuple[float, str]:
+        """How far a node's origin is below the top of a floor, a table or a hill that it is in."""
+        origin = row(self._nodes[number].root, self._index)[:, 3].astype(np.float64)
+        reach = (self._high[number, 1] - origin[1]) / 2 - _SLACK
+        start = origin + _UP * _SLACK
+        for other, share, inside in self._met(number, start, start + _UP * max(reach, 0)):
+            if inside and not other.model.figure:
+                return _SLACK + share * reach, other.id
+        return 0, ""
+
+    def _met(self, number: int, start: Floats, end: Floats) -> Iterator[tuple[Node, float, bool]]:
+        """The other nodes that a segment meets: how far along, and whether from inside."""
+        for other in self._tree.touching(np.minimum(start, end), np.maximum(start, end), _HEAP):
+            if other != number:
+                node = self._nodes[other]
+                along, back = rays.cast(node.model, node.world(self._index), start[None], end[None])
+                if np.isfinite(along[0]):
+                    yield node, float(along[0]), bool(back[0])
+
+    def _loose(self, floor: float) -> list[int]:
+        """The nodes that support, spreading from the ground through all that touches, misses."""
+        held = self._low[:, 1] <= floor + _SLACK
+        held[len(self._staging.solids) :] = True
+        for number in np.flatnonzero(~held).tolist():
+            held[number] = self._carried(self._nodes[number])
+        loose = np.flatnonzero(~held)
+        asked, found = self._tree.pairs(
+            self._low[loose] - _SLACK, self._high[loose] + _SLACK, _HEAP
+        )
+        held[loose[np.bincount(asked, minlength=len(loose)) == _HEAP]] = True
+        pending = ~held[loose[asked]]
+        leaning: dict[int, list[int]] = {}
+        for number, other in zip(
+            loose[asked][pending].tolist(), found[pending].tolist(), strict=True
+        ):
+            leaning.setdefault(other, []).append(number)
+        reached = np.flatnonzero(held).tolist()
+        while reached:
+            support = reached.pop()
+            for number in leaning.get(support, ()):
+                if not held[number] and self._touch(number, support):
+                    held[number] = True
+                    reached.append(number)
+        return np.flatnonzero(~held).tolist()
 
     def _carried(self, node: Node) -> bool:
         """Attached, or in flight."""
         nearby = node.root[max(self._index - 2, 0) : self._index + 3]
-        return bool(self._staging.attached(node.id)[self._index] or (nearby != nearby[:1]).any())
+        return bool((nearby != nearby[:1]).any() or self._staging.attached(node.id)[self._index])
 
     def _part_boxes(self, number: int) -> tuple[Floats, Floats]:
         if number not in self._parts:
             node = self._nodes[number]
             drawn, corners = node.model.part_boxes
+            if len(drawn) == 1:
+                return self._low[number, None], self._high[number, None]
             points = affine.apply(node.world(self._index)[drawn, None], corners)
             self._parts[number] = points.min(axis=1), points.max(axis=1)
         return self._parts[number]
 
-    def _neighbours(self, number: int) -> list[int]:
-        low, high = self._part_boxes(number)
-        low, high = low[:, None] - _SLACK, high[:, None] + _SLACK
-        near = overlaps(low.min(axis=0), high.max(axis=0), self._low, self._high)
-        return [
-            other
-            for other in np.flatnonzero(near).tolist()
-            if other != number and overlaps(low, high, *self._part_boxes(other)).any()
-        ]
+    def _touch(self, number: int, other: int) -> bool:
+        """By parts' boxes; and by triangles where a box holds the node whole, as a room's does."""
+        low, high = self._low[number] - _SLACK, self._high[number] + _SLACK
+        own, (lows, highs) = self._part_boxes(number), self._part_boxes(other)
+        near = overlaps(own[0][:, None] - _SLACK, own[1][:, None] + _SLACK, lows, highs).any(axis=0)
+        around = (lows < low).all(axis=1) & (highs > low).all(axis=1)
+        around &= (highs > high)[:, ::2].all(axis=1) & (highs[:, 1] > low[1] + 2 * _SLACK)
+        if (near & ~around).any():
+            return True
+        node = self._nodes[other]
+        parts, world = node.model.part_boxes[0][near].tolist(), node.world(self._index)
+        for surface in node.model.surfaces:
+            if surface.part in parts:
+                local = affine.apply(rays.inverse(world[surface.part]), affine.corners(low, high))
+                solid = rays.solid(surface.mesh)
+                if solid.grazes(local.min(0), local.max(0)) or solid.contains(local.mean(0)):
+                    return True
+        return False
 
     def _drop(self, number: int, floor: float) -> tuple[float, str]:
         """How far a node would fall, and onto what."""
         low, high = self._low[number].copy(), self._high[number].copy()
         bottom = float(low[1])
+        base = (low + high) / 2 * (1 - _UP) + _UP * bottom
         low[1], high[1] = -np.inf, bottom
         landings = [(floor, "the ground")]
-        for other in np.flatnonzero(overlaps(low, high, self._low, self._high)).tolist():
+        for other in self._tree.touching(low, high):
             lows, highs = self._part_boxes(other)
             under = overlaps(low, high, lows, highs) & (highs[:, 1] <= bottom + _SLACK)
             if other != number and under.any():
                 landings.append((float(highs[under, 1].max()), self._nodes[other].id))
+        fall = bottom - max(landings)[0]
+        for node, share, _ in self._met(number, base, base - _UP * max(fall, 0)):
+            landings.append((bottom - share * fall, node.id))
         height, name = max(landings)
         return bottom - height, name

@@ -1,0 +1,68 @@
+"""Actions that depend on each other, or are written out of order."""
+
+from itertools import permutations
+
+import numpy as np
+import pytest
+
+from automovie_mcp.engine import EngineError
+
+
+def test_two_can_point_at_each_other(scene):
+    shot = scene(turn=60)
+    bob = shot.add("bob", (2, 0, 0), turn=-60)
+    shot.ann.point(bob)
+    bob.point(shot.ann)
+    shot.play()
+    for one, other in permutations(["ann", "bob"]):
+        shoulder = shot.at(f"{one}.right_upper_arm", 3)
+        arm, way = (shot.at(name, 3) - shoulder for name in (f"{one}.right_hand", f"{other}.eyes"))
+        assert arm @ way / np.linalg.norm(arm) / np.linalg.norm(way) > np.cos(np.radians(5))
+
+
+def test_hands_that_chase_each_other_are_refused(scene):
+    shot = scene()
+    shot.add("bob", (0, 0, 1), turn=180).reach("ann.right_hand")
+    shot.ann.reach("bob.right_hand")
+    with pytest.raises(EngineError, match="depends on itself"):
+        shot.faults()
+
+
+def test_a_hand_goes_to_its_own_mouth(scene):
+    shot = scene()
+    shot.ann.reach(shot.ann.part("head").offset((0, 0.05, 0.2)))
+    gap = shot.play().at("ann.right_hand", 3) - shot.at("ann.head", 3)
+    assert gap == pytest.approx((0, 0.05, 0.2), abs=0.04)
+
+
+def test_picking_up_and_putting_down_may_be_written_in_any_order(scene):
+    lines = [
+        lambda f: f.pick_up("crate", start=0, end=1.5),
+        lambda f: f.put_down("crate", start=1.5, end=3),
+        lambda f: f.pick_up("crate", start=3, end=4.5),
+        lambda f: f.put_down("crate", (0.1, 0, 0.45), start=4.5, end=6),
+    ]
+    tracks = []
+    for order in [(0, 1, 2, 3), (3, 2, 1, 0), (0, 3, 2, 1), (2, 0, 3, 1)]:
+        shot = scene(fps=6)
+        shot.add("crate", (0, 0, 0.5))
+        for number in order:
+            lines[number](shot.ann)
+        tracks.append(shot.play().track("crate"))
+    assert tracks[0][-1] == pytest.approx((0.1, 0, 0.45), abs=0.01)
+    assert all((track == tracks[0]).all() for track in tracks)
+
+
+def test_a_turn_follows_its_ease(scene):
+    halfway = {}
+    for ease in ("in", "smooth", "out"):
+        shot = scene()
+        shot.ann.turn_to(120, start=1, end=3, ease=ease)
+        halfway[ease] = shot.play().heading(2)
+    assert halfway == pytest.approx({"in": 30, "smooth": 60, "out": 90}, abs=0.1)
+
+
+def test_a_wave_with_no_end_stops_with_the_shot(scene):
+    shot = scene()
+    assert shot.ann.wave(start=5) == 6
+    assert shot.faults() == []
