@@ -3,15 +3,17 @@
 import json
 import sys
 
+import PIL.Image
 from serving.wire import HERE, Server, run, until
 
 EXAMPLES = HERE.parents[1] / "examples"
 LEDGER = f"{EXAMPLES / 'ledger.py'}:Ledger"
+DARKROOM = f"{EXAMPLES / 'darkroom.py'}:Darkroom"
 DUPLICATES = f"{EXAMPLES / 'duplicates.py'}:Duplicates"
 
 
 def test_they_lint_without_a_warning():
-    linted = run("lint", LEDGER, DUPLICATES)
+    linted = run("lint", LEDGER, DUPLICATES, DARKROOM)
     assert (linted.returncode, linted.stdout) == (0, "")
 
 
@@ -45,3 +47,46 @@ def test_duplicates_are_found_by_a_job_inside_the_workspace(tmp_path):
             "same": False
         }
         assert server.error("scan", folder="..")["code"] == "path_outside_workspace"
+
+
+def test_the_darkroom_edits_a_picture_with_every_tool(tmp_path):
+    box = {"left": 0, "top": 0, "right": 20, "bottom": 10}
+    corner = {"x": 0, "y": 0}
+    shapes = [
+        {"kind": "rectangle", "box": box},
+        {"kind": "line", "points": [{"x": 0, "y": 39}, {"x": 39, "y": 39}]},
+        {"kind": "text", "at": {"x": 25, "y": 15}, "text": "A"},
+    ]
+    edits = [
+        ("resize", {"width": 30, "height": 20}, [30, 20]),
+        ("fit", {"width": 24, "height": 24}, [24, 24]),
+        ("crop", {"box": box}, [20, 10]),
+        ("border", {"width": 1}, [22, 12]),
+        ("rotate", {"degrees": 90}, [12, 22]),
+        ("undo", {}, [22, 12]),
+        ("adjust", {"what": "Contrast", "factor": 2}, [22, 12]),
+        *((tool, {}, [22, 12]) for tool in ("mirror", "flip", "blur", "sharpen", "grey")),
+        ("paste", {"other": "b", "at": corner}, [22, 12]),
+    ]
+    with Server("serve", DARKROOM, "--workspace", tmp_path) as server:
+
+        def call(tool, **arguments):
+            return json.loads(server.result(tool, **arguments)["content"][0]["text"])
+
+        assert len(server.greet().tools()) == 22
+        assert server.error("create", name="a", width=9, height=9, color="nvy")["problems"]
+        server.value("create", name="a", width=40, height=40, color="blue")
+        server.value("draw", name="a", shapes=shapes)
+        server.value("copy", name="a", to="b")
+        for tool, arguments, size in edits:
+            picture = call(tool, name="a", **arguments)
+            assert [picture["width"], picture["height"]] == size, tool
+        server.value("save", name="a", path="a.png")
+        assert server.error("save", name="b", path="a.png")["code"] == "unwritable"
+        server.value("close", name="a")
+        server.value("load", name="c", path="a.png")
+        assert [picture["name"] for picture in call("pictures")["pictures"]] == ["b", "c"]
+        assert call("measure", name="c", box=box)["mean"] == {"R": 255, "G": 0, "B": 0, "A": 255}
+        assert server.result("look", name="c")["content"][1]["mimeType"] == "image/png"
+    with PIL.Image.open(tmp_path / "a.png") as saved:
+        assert saved.getpixel((21, 11)) == (0, 0, 255, 255)
