@@ -107,3 +107,12 @@ def test_text_that_is_published_nowhere_is_noticed(text, dropped):
 
 def test_length_is_in_utf_16_units():
     assert text_length("é🎬") == 3
+
+
+@pytest.mark.parametrize("start", ["", "- ", "    - ", "    * "])
+@pytest.mark.parametrize("name", ["a", "`a`", "a (list[int])"])
+def test_entries_may_be_a_list_or_have_no_indent(start, name):
+    entries = f"{start}{name}: One,\n        and: more.\n{start}b: Two."
+    found = read_docstring(f"Run.\n\nParameters:\n{entries}\n\nLost prose.")
+    assert (found.body, found.named) == ("Run.", {"a": "One, and: more.", "b": "Two."})
+    assert found.dropped == ["Lost prose."]

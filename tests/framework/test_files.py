@@ -30,6 +30,7 @@ def test_permissions_are_private_from_the_start_or_else_kept(tmp_path):
     path = tmp_path / "token"
     with replacing(path, private=True) as draft:
         assert draft.stat().st_mode & 0o777 == 0o600
+    assert list(tmp_path.iterdir()) == [path]
     write_atomic(path, "again")
     assert path.stat().st_mode & 0o777 == 0o600
 

@@ -75,6 +75,8 @@ CASES = [
         ("type-unsupported", {"methods": method(f"(self, a: {hint}) -> None", A)})
         for hint in ["'Nowhere'", "socket.socket", "typing.Callable[[], int]", "Image"]
     ),
+    ("self-missing", {"methods": method("() -> None")}),
+    ("self-missing", {"methods": method("(a: int) -> None", A)}),
     ("name-clash", {"methods": method("(self) -> Twins"), "options": "camel_case=True"}),
     ("tool-name-invalid", {"methods": method(decorator="tool(name='run.it')"), "doc": "run.it"}),
     ("tool-name-invalid", {"methods": method() + method(name="b", decorator="tool(name='run')")}),

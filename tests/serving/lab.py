@@ -249,6 +249,19 @@ class Lab(Base):
         context.progress(1)
         time.sleep(1000)
 
+    def plod(self, context: Context) -> Said:
+        """Take longer than a server waits in silence."""
+        for step in range(7):
+            context.progress(step)
+            time.sleep(1)
+        return Said("plodded")
+
+    @tool(slow=True)
+    def doze(self) -> Said:
+        """Be silent for longer than a server waits."""
+        time.sleep(7)
+        return Said("dozed")
+
     def grind(self, context: Context) -> None:
         """Never return from C, where Python can't run a signal handler."""
         context.progress(1)

@@ -216,3 +216,15 @@ def test_the_default_configuration_names_the_production(shop, monkeypatch):
     monkeypatch.delenv("AUTOMOVIE_PROJECT_ROOT", raising=False)
     launch = json.loads(run("config", "--client", "claude").stdout)["mcpServers"]["automovie"]
     assert launch["args"] == ["serve", "evidence", "--workspace", str(shop.resolve())]
+
+
+def test_a_script_is_a_target_in_a_packages_folder_and_with_no_guard_round_serve(tmp_path):
+    folder = tmp_path / "shop"
+    folder.mkdir()
+    (folder / "__init__.py").touch()
+    (folder / "neighbour.py").write_text("PRICE = 7")
+    ending = "\nimport automovie_mcp\nautomovie_mcp.serve(till, http=-1)\nnumber = 5\n"
+    (folder / "till.py").write_text(TILL + ending)
+    called = run("call", "total", "--target", f"{folder / 'till.py'}:Till")
+    assert json.loads(called.stdout)["pence"] == 7
+    assert "not a controller" in run("schema", f"{folder / 'till.py'}:number").stderr

@@ -134,6 +134,11 @@ def test_a_quick_start_leaves_pydantic_and_imports_as_they_were(tmp_path):
     ending = """
 serve(Counter())
 import sys, pydantic, uvicorn
+def family(cls):
+    return [cls, *(kin for child in cls.__subclasses__() for kin in family(child))]
+class Mine(pydantic.RootModel[int]): ...
+deferred = [cls for cls in family(pydantic.BaseModel) if "defer_build" in cls.model_config]
+assert {cls.__module__.partition(".")[0] for cls in deferred} == {"mcp", "mcp_types"}
 sys.exit(bool(pydantic.BaseModel.model_config) or "numpy" in sys.modules or "griffe" in sys.modules)
 """
     (tmp_path / "counter.py").write_text(SCRIPT + ending)
@@ -189,9 +194,9 @@ def test_piped_requests_are_all_answered_before_exit(tmp_path, source):
 
 
 @posix
-def test_it_exits_at_end_of_input_whatever_a_tool_is_doing():
+def test_at_end_of_input_it_waits_for_work_and_exits_whatever_else_a_tool_is_doing():
     with ExitStack() as stack:
-        tools = ["hang", "idle", "seize"]
+        tools = ["hang", "idle", "seize", "plod", "doze"]
         servers = {tool: stack.enter_context(Server("serve", LAB)) for tool in tools}
         for tool, server in servers.items():
             server.greet().send("tools/call", {"name": tool})
@@ -200,6 +205,10 @@ def test_it_exits_at_end_of_input_whatever_a_tool_is_doing():
             assert server.process.wait(PATIENCE) == 0
             assert ("cleaned up" in server.stderr) == (tool != "seize")
             assert "Traceback" not in server.stderr
+        for tool in ("hang", "idle"):
+            assert "Keep stdin open" in servers[tool].receive()["error"]["message"]
+        for tool, said in (("plod", "plodded"), ("doze", "dozed")):
+            assert servers[tool].receive()["result"]["structuredContent"] == {"value": said}
 
 
 @posix

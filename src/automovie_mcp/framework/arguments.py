@@ -20,6 +20,8 @@ from automovie_mcp.framework.errors import Problem, Refusal
 from automovie_mcp.framework.explain import explain, refusal_for
 from automovie_mcp.framework.repair import NESTING, measure, repair
 from automovie_mcp.framework.schema.adapt import Node, Style
+from automovie_mcp.framework.schema.checker import checker
+from automovie_mcp.framework.schema.exact import link
 from automovie_mcp.framework.schema.publish import publish
 from automovie_mcp.framework.schema.shapes import SLOT, Shape, shape_of, whole_schema
 from automovie_mcp.framework.schema.words import describe, echo
@@ -126,6 +128,7 @@ class Arguments:
         properties = {field.wire: field.exact for field in before} | own.exact["properties"]
         properties |= {field.wire: field.exact for field in after}
         self._exact = own.exact | {"properties": properties}
+        self._sees_raw_input = any(shape.sees_raw_input for shape in own.shapes)
 
     @cached_property
     def schema(self) -> Node:
@@ -138,8 +141,12 @@ class Arguments:
         return any(shape.is_open_ended for shape in self.own.shapes)
 
     def read(self, arguments: Any) -> tuple[Any, dict[str, Any]]:
-        """The method's values and the added ones. Valid input never leaves pydantic-core."""
-        if type(arguments) is dict and _CLIENTS_OWN not in arguments:
+        """The method's values and the added ones.
+
+        Valid input never leaves pydantic-core, unless the user's own code is to see it raw: that
+        could misread what has yet to be repaired, or change it for the second try.
+        """
+        if type(arguments) is dict and _CLIENTS_OWN not in arguments and not self._sees_raw_input:
             if self._is_open_ended:
                 self._limit(arguments)
             own, added = self._split(arguments)
@@ -165,13 +172,12 @@ class Arguments:
         return own, {key: own.pop(key) for key in self._added_keys if key in own}
 
     def _read_slowly(self, given: Any) -> tuple[Any, dict[str, Any]]:
-        if isinstance(given, dict | list):
-            self._limit(given)
-        arguments = repair(given, self._exact)
+        is_small = not isinstance(given, dict | list) or self._limit(given) <= _THOROUGH_UP_TO
+        arguments = repair(given, self._exact, hasty=not (is_small or self._sees_raw_input))
         if not isinstance(arguments, dict):
             hint = "The arguments are one complete JSON object."
             raise self._refusal(iter([Problem("", describe(self._exact), echo(given), hint)]))
-        is_small = self._limit(arguments) <= _THOROUGH_UP_TO
+        is_small = self._limit(arguments) <= _THOROUGH_UP_TO  # Decoded text may hold more.
         if _CLIENTS_OWN not in self._exact["properties"]:
             arguments.pop(_CLIENTS_OWN, None)
         values, problems = [], []
@@ -181,9 +187,25 @@ class Arguments:
                 values.append(validator.validate_python(part))
             except ValidationError as error:
                 problems.append(explain(error, self._exact, arguments))
+            except (TypeError, AttributeError, LookupError):
+                # The user's validator may rely on the published types, which it runs ahead of.
+                if not (misfits := self._sees_raw_input and self._misfits(given)):
+                    raise
+                problems.append(misfits)
         if problems:
             raise self._refusal(chain(*problems), is_whole=is_small)
         return values[0], values[1]
+
+    def _misfits(self, given: Any) -> Iterator[Problem] | None:
+        """Where the arguments depart from the schema alone."""
+        schema = publish(self._exact, output=True)
+        arguments = repair(given, self._exact)
+        arguments.pop(_CLIENTS_OWN, None)
+        try:
+            checker(schema).validate_python(arguments)
+        except ValidationError as error:
+            return explain(error, link(schema), arguments)
+        return None
 
     def _limit(self, arguments: Any) -> int:
         depth, size = measure(arguments)

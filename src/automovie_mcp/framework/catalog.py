@@ -8,6 +8,7 @@ from typing import Any
 from automovie_mcp.framework.docstrings import class_docstring, own_bases
 from automovie_mcp.framework.errors import UnknownTool, unknown
 from automovie_mcp.framework.gate import Guide, Guides
+from automovie_mcp.framework.hints import signature
 from automovie_mcp.framework.options import ToolOptions, controller_options, tool_options
 from automovie_mcp.framework.tools import Tool
 
@@ -80,7 +81,7 @@ def _catalog(cls: type) -> Catalog:
 def _is_constructor(member: object, bases: list[type]) -> bool:
     if not isinstance(member, classmethod | staticmethod):
         return False
-    returned = str(inspect.signature(member.__func__).return_annotation).strip("'\"")
+    returned = str(signature(member.__func__).return_annotation).strip("'\"")
     return returned.rpartition(".")[2] in {"Self", *(base.__name__ for base in bases)}
 
 

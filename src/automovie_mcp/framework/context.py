@@ -1,6 +1,7 @@
 """Who is calling, and the way back to them while a tool runs."""
 
 from collections.abc import Callable
+from time import monotonic
 from typing import Any
 
 from automovie_mcp.framework.errors import Refusal
@@ -24,9 +25,10 @@ class Context:
         client: The name that the client gave, if any.
         session: Memory that lasts as long as the session. None if the protocol has no sessions.
         cancelled: Whether the caller has given up.
+        reported_at: When progress was last reported, by `time.monotonic`.
     """
 
-    __slots__ = ("_on_progress", "cancelled", "client", "session")
+    __slots__ = ("_on_progress", "cancelled", "client", "reported_at", "session")
 
     def __init__(
         self,
@@ -37,10 +39,12 @@ class Context:
         self.client = client
         self.session = session
         self.cancelled = False
+        self.reported_at = 0.0
         self._on_progress = on_progress
 
     def progress(self, done: float, total: float | None = None, message: str | None = None) -> None:
         """Tell the caller how far the work has got. Sync and async tools both just call it."""
+        self.reported_at = monotonic()
         if self._on_progress is not None and not self.cancelled:
             self._on_progress(done, total, message)
 

@@ -23,6 +23,7 @@ _PARAMETER_TAGS = {"param", "parameter", "arg", "argument", "key", "keyword"}
 _ATTRIBUTE_TAGS = {"ivar", "var", "attribute"}
 _QUIET_TAGS = {"type", "rtype", "vartype"} | _QUIET
 _ITEM = re.compile(r"\s*([-*+•]|\d+[.)])\s")
+_ENTRY = re.compile(r"(?P<indent>\s*)([-*] )?(?P<quoted>`?(?P<name>\**\w+)`?)( ?\(.*\))?:")
 _FENCES = ("```", "~~~")
 
 
@@ -135,6 +136,7 @@ def _read_section(lines: list[str], found: Docstring) -> None:
         parse, text = numpydoc.parse, ["", "", *heading_for_parser, *content[1:]]
     else:
         tag = _TAG.match(heading)
+        content = _as_entries(content) if title in _NAMED else content
         end = _section_end(content, wraps=bool(tag))
         found.dropped += [line for line in content[end:] if line.strip()][:1]
         if tag:
@@ -157,6 +159,23 @@ def _read_section(lines: list[str], found: Docstring) -> None:
             found.named |= dict.fromkeys(names, unwrap((entry.description or "").split("\n")))
         else:
             found.dropped.append(entry.arg_name)
+
+
+def _as_entries(content: list[str]) -> list[str]:
+    """Entries that are written as a list, or with no indent, as Google style has them."""
+    first = next((line for line in content if line.strip()), "")
+    if not (entry := _ENTRY.match(first)):
+        return content
+    lines: list[str] = []
+    for at, line in enumerate(content):
+        if (found := _ENTRY.match(line)) and found["indent"] == entry["indent"]:
+            line = f"    {found['name']}{line[found.end('quoted') :]}"
+        elif line[:1].isspace():
+            line = f"    {line.removeprefix(entry['indent'])}"
+        elif line:
+            return lines + content[at:]
+        lines.append(line)
+    return lines
 
 
 def _section_end(content: list[str], *, wraps: bool) -> int:

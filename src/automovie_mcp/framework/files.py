@@ -39,8 +39,12 @@ def replacing(
         overwrite: If false, raise FileExistsError when `path` exists.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{os.urandom(8).hex()}.tmp{path.suffix[:16]}")
+    place = draft = path.with_name(f".{os.urandom(8).hex()}.tmp{path.suffix[:16]}")
     try:
+        if private:
+            # Windows ignores a file's mode, but not a folder's, whose files inherit it and keep it.
+            place.mkdir(0o700)
+            draft = place / place.name
         os.close(os.open(draft, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600 if private else 0o666))
         yield draft
         if durable:
@@ -61,3 +65,6 @@ def replacing(
     finally:
         with suppress(OSError):
             draft.unlink()
+        if private:
+            with suppress(OSError):
+                place.rmdir()

@@ -1,47 +1,55 @@
-"""A method's annotations as types."""
+"""Annotations as types."""
 
 import inspect
 import sys
-from functools import lru_cache
+from collections.abc import Callable
+from functools import partial
 from types import SimpleNamespace
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
+from automovie_mcp.framework.scopes import module_names, nearby_types, with_checked_imports
+
+# From Python 3.14, reading annotations evaluates them, and one undefined name would lose them all.
+signature: Callable[[Any], inspect.Signature]
+_annotations: Callable[[Any], dict[str, Any]]
+if sys.version_info >= (3, 14):
+    from annotationlib import Format, get_annotations
+
+    signature = partial(inspect.signature, annotation_format=Format.FORWARDREF)
+    _annotations = partial(get_annotations, format=Format.FORWARDREF)
+else:
+    signature, _annotations = inspect.signature, inspect.get_annotations
+
 
 def type_hints(subject: Any, cls: type) -> tuple[dict[str, Any], dict[str, str]]:
-    """The annotations that resolve, and for each of the others, why it doesn't.
+    """A function's or a class's own annotations that resolve, and why each of the others doesn't.
 
-    Names of classes nested in `cls` resolve, and so do type variables that `cls` binds.
+    Types that are defined in or beside `cls` resolve, and so do type variables that it binds.
     """
     subject = inspect.unwrap(subject)
-    space = getattr(subject, "__globals__", None) or vars(sys.modules[subject.__module__])
-    try:
-        written = inspect.get_annotations(subject)
-    except NameError as error:  # From Python 3.14, reading them evaluates them.
-        return {}, dict.fromkeys([*inspect.signature(subject).parameters, "return"], str(error))
+    space = module_names(subject)
     hints, unresolved = {}, {}
-    for name, annotation in written.items():
+    for name, annotation in _annotations(subject).items():
         try:
             hint = annotation if type(annotation) is type else _resolve(annotation, space, cls)
+        except ImportError as error:
+            unresolved[name] = f"its import under TYPE_CHECKING fails: {error}"
         except (NameError, AttributeError, SyntaxError, TypeError) as error:
             unresolved[name] = f"{error}; define or import it at the top of the module"
         else:
-            hints[name] = _bind(hint, cls)
+            hints[name] = hint if subject is cls else _bind(hint, cls)
     return hints, unresolved
+
+
+def field_hints(cls: type) -> dict[str, Any]:
+    """A class's annotations that resolve, inherited ones too."""
+    return {k: v for base in reversed(cls.__mro__) for k, v in type_hints(base, base)[0].items()}
 
 
 def _resolve(annotation: Any, space: dict[str, Any], cls: type) -> Any:
     holder = SimpleNamespace(__annotations__={"hint": annotation})
-    return get_type_hints(holder, space, _class_names(cls), include_extras=True)["hint"]
-
-
-@lru_cache(maxsize=8)
-def _class_names(cls: type) -> dict[str, Any]:
-    """Types only: a method named `list` must not hide the type."""
-    names: dict[str, Any] = {}
-    for base in reversed(cls.__mro__[:-1]):
-        names |= {variable.__name__: variable for variable in getattr(base, "__type_params__", ())}
-        names |= {name: value for name, value in vars(base).items() if isinstance(value, type)}
-    return names
+    read = partial(get_type_hints, holder, space, nearby_types(cls), include_extras=True)
+    return with_checked_imports(read, space)["hint"]
 
 
 def _bind(hint: Any, cls: type) -> Any:

@@ -31,6 +31,7 @@ class ToolOptions:
     concurrent: bool = False
     edits: bool = False
     starts_job: bool = False
+    slow: bool = False
     guides: tuple[GuideRule, ...] = ()
 
 
@@ -61,6 +62,7 @@ def tool(
     concurrent: bool = False,
     edits: bool = False,
     starts_job: bool = False,
+    slow: bool = False,
     guides: GuideRule | Sequence[GuideRule] = (),
 ) -> Callable[[F], F]: ...
 def tool(method: Any = None, /, *, guides: Any = (), **options: Any) -> Any:
@@ -77,6 +79,7 @@ def tool(method: Any = None, /, *, guides: Any = (), **options: Any) -> Any:
         concurrent: The method is thread-safe, and may run beside other calls.
         edits: It changes state that is held in memory, and so advances the revision.
         starts_job: Its work goes on after it answers.
+        slow: It may be silent for long, but does end: a server whose input has ended waits for it.
         guides: The guides to read first, besides the gate's first one.
     """
     if isinstance(method, str):

@@ -1,5 +1,6 @@
 """Undo what clients do to arguments on the way, where only one thing can have been meant."""
 
+from itertools import chain, compress, repeat
 from typing import Any
 
 from pydantic_core import from_json
@@ -9,6 +10,7 @@ from automovie_mcp.framework.schema.exact import kind_of, kinds, member, options
 
 NESTING = 64
 _EXACT_FLOATS = 2**53
+_SCALARS = {"string": str, "integer": int, "number": float, "boolean": bool, "null": type(None)}
 
 
 def measure(value: Any) -> tuple[int, int]:
@@ -17,22 +19,24 @@ def measure(value: Any) -> tuple[int, int]:
     while level and depth <= NESTING:
         depth += 1
         size += sum(map(len, level))
-        level = [
-            item
-            for parent in level
-            for item in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(item, (dict, list))
-        ]
+        parts = (parent.values() if isinstance(parent, dict) else parent for parent in level)
+        members = list(chain.from_iterable(parts))
+        level = list(compress(members, map(isinstance, members, repeat((dict, list)))))
     return depth, size
 
 
-def repair(value: Any, schema: Node) -> Any:
-    """A copy with strings decoded where no string fits, and misplaced nulls left out."""
-    return _Repair().value(value, schema, NESTING)
+def repair(value: Any, schema: Node, *, hasty: bool = False) -> Any:
+    """A copy with strings decoded where no string fits, and misplaced nulls left out.
+
+    With `hasty`, the rest of a list is left as it is after an item that is beyond repair.
+    """
+    return _Repair(hasty).value(value, schema, NESTING)
 
 
 class _Repair:
-    def __init__(self) -> None:
+    def __init__(self, hasty: bool) -> None:
+        self._hasty = hasty
+        self._faults = 0
         self._facts: dict[int, tuple[Node, set[str], list[Node]]] = {}
 
     def _about(self, schema: Node) -> tuple[Node, set[str], list[Node]]:
@@ -46,12 +50,18 @@ class _Repair:
             value = _decoded(value, admitted)
         if isinstance(value, float) and "number" not in admitted and "integer" in admitted:
             return int(value) if value.is_integer() and abs(value) <= _EXACT_FLOATS else value
+        if self._hasty and value is not None and kind_of(value) not in admitted:
+            self._faults += 1
         if not isinstance(value, dict | list) or not room:
             return value
         fitting = [choice for choice in choices if kind_of(value) in self._about(choice)[1]]
         if isinstance(value, dict) and len(fitting) > 1:
             fitting = self._meant(value, fitting)
+        if len(fitting) == 1:
+            return self._members(value, fitting[0], room - 1)
+        hasty, self._hasty = self._hasty, False  # What one variant can't take, another may.
         mended = [self._members(value, choice, room - 1) for choice in fitting]
+        self._hasty = hasty
         # Where variants disagree, the value may be right as it is, or can't be told.
         return mended[0] if mended and all(other == mended[0] for other in mended[1:]) else value
 
@@ -59,8 +69,7 @@ class _Repair:
         if schema.get("type") not in ("array", "object"):
             return value
         if isinstance(value, list):
-            items = member(schema, 0) or {}
-            return [self.value(item, items, room) for item in value]
+            return self._items(value, member(schema, 0) or {}, room)
         optional = schema.get("properties", {}).keys() - schema.get("required", ())
         mended = {}
         for key, item in value.items():
@@ -69,7 +78,19 @@ class _Repair:
                 item = self.value(item, inner, room)
                 if item is None and key in optional and "null" not in self._about(inner)[1]:
                     continue
+            self._faults += self._hasty and inner is None
             mended[key] = item
+        return mended
+
+    def _items(self, items: list[Any], schema: Node, room: int) -> list[Any]:
+        admitted = self._about(schema)[1]
+        if set(map(type, items)) <= {cls for kind, cls in _SCALARS.items() if kind in admitted}:
+            return list(items)
+        mended, faults = [], self._faults
+        for item in items:
+            mended.append(self.value(item, schema, room))
+            if self._faults > faults:
+                return mended + items[len(mended) :]
         return mended
 
     def _meant(self, value: dict[str, Any], objects: list[Node]) -> list[Node]:

@@ -22,6 +22,7 @@ from automovie_mcp.framework.schema.publish import publish
 from automovie_mcp.framework.schema.shapes import Shape, whole_schema
 
 _OUTLINE_FROM_BYTES = 4096
+_KINDS = {'"': "a string", "[": "an array", "{": "an object"}
 _NOTHING = {"type": "object", "properties": {}}
 
 
@@ -65,7 +66,8 @@ class Results:
         """JSON text that satisfies the published schema, and its data if that is at hand."""
         if self.shape is None:
             if result is not None:
-                raise self._refusal(iter([Problem("", "None", type(result).__name__)]))
+                hint = f"A {type(result).__name__} was returned."
+                raise self._refusal(iter([Problem("", "None", hint=hint)]))
             return "{}", {}
         serializer, check, is_open_ended = self._codec
         try:
@@ -112,6 +114,8 @@ def _without_value(problem: Problem) -> Problem:
     """A value that was never meant to be sent may be a secret."""
     safe = problem.received in ("null", "NaN", "Infinity", "-Infinity", "true", "false")
     hint = problem.hint if not (problem.hint or "").startswith(("Send", "Leave")) else None
+    if problem.received and not (safe or hint):
+        hint = f"The result has {_KINDS.get(problem.received[0], 'a number')} here."
     return Problem(problem.path, problem.expected, problem.received if safe else None, hint)
 
 

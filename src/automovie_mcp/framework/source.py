@@ -4,6 +4,7 @@ import ast
 import inspect
 import linecache
 import sys
+from copy import copy
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any
@@ -60,6 +61,24 @@ def definition(subject: Any) -> Definition | None:
     return found[-1] if found else None
 
 
+def imports_for_checkers(path: str) -> dict[str, list[ast.stmt]]:
+    """Each name that a file binds under `if TYPE_CHECKING:`, and statements that bind it alone."""
+    found: dict[str, list[ast.stmt]] = {}
+    for block in _tree("".join(linecache.getlines(path))).body:
+        if isinstance(block, ast.If) and ast.unparse(block.test).endswith("TYPE_CHECKING"):
+            for statement in block.body:
+                match statement:
+                    case ast.Import(aliases) | ast.ImportFrom(names=aliases):
+                        for alias in aliases:
+                            alone = copy(statement)
+                            alone.names = [alias]
+                            name = alias.asname or alias.name.partition(".")[0]
+                            found.setdefault(name, []).append(alone)
+                    case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
+                        found[name] = [statement]
+    return found
+
+
 def _file(subject: Any) -> str | None:
     subject = inspect.unwrap(subject)
     if not isinstance(subject, type):
@@ -83,8 +102,13 @@ def _definitions(text: str) -> dict[str, list[Definition]]:
             elif isinstance(node, ast.stmt | ast.excepthandler | ast.match_case):
                 visit(node, prefix)
 
-    try:
-        visit(ast.parse(text), "")
-    except SyntaxError:  # The file has been edited since it was imported.
-        return {}
+    visit(_tree(text), "")
     return found
+
+
+@lru_cache(maxsize=32)
+def _tree(text: str) -> ast.Module:
+    try:
+        return ast.parse(text)
+    except SyntaxError:  # The file has been edited since it was imported.
+        return ast.Module([], [])

@@ -16,7 +16,7 @@ from automovie_mcp.framework.arguments import EMPTY, Arguments, Field, Inputs
 from automovie_mcp.framework.context import Context
 from automovie_mcp.framework.docstrings import own_bases, read_docstring
 from automovie_mcp.framework.gate import RECEIPTS
-from automovie_mcp.framework.hints import type_hints
+from automovie_mcp.framework.hints import signature, type_hints
 from automovie_mcp.framework.image import Image
 from automovie_mcp.framework.options import ControllerOptions, ToolOptions
 from automovie_mcp.framework.results import Results
@@ -74,7 +74,11 @@ class Tool:
         self.is_reader = controller.guides is not None and attribute == controller.guides.reader
         self.is_gated = controller.guides is not None and not self.is_reader
         self.faults: list[Fault] = []
-        self.parameters = list(inspect.signature(function).parameters.values())[takes_self:]
+        written = list(signature(function).parameters.values())
+        if takes_self and not (written and _could_be_self(written[0])):
+            self._fault("self-missing", "takes no `self`; add it, or make this a `@staticmethod`")
+            takes_self = False
+        self.parameters = written[takes_self:]
         self.fields: list[Field] = []
         self.contexts: list[str] = []
         self.whole: str | None = None
@@ -177,8 +181,9 @@ class Tool:
                 yield field
 
     def _field(self, name: str, hint: Any, default: Any, note: str = "") -> Field | None:
+        note = self.docstring.named.get(name) or note or _annotated_text(hint)
         try:
-            field = Field(name, hint, self._style, default, self.docstring.named.get(name, note))
+            field = Field(name, hint, self._style, default, note)
         except _UNSUPPORTED as error:
             self._fault("type-unsupported", f"can't take `{name}` as JSON: {_reason(error)}")
             return None
@@ -231,6 +236,11 @@ class Tool:
             self._fault("name-clash", f"has two fields named {field} on the wire; rename one")
 
 
+def _could_be_self(first: Parameter) -> bool:
+    plain = first.annotation is EMPTY and first.kind is not Parameter.KEYWORD_ONLY
+    return plain or first.name in ("self", "cls")
+
+
 def _inherited_text(cls: type, attribute: str) -> str | None:
     texts = (getattr(base, attribute).__doc__ for base in own_bases(cls) if attribute in vars(base))
     return next(filter(None, texts), None)
@@ -251,5 +261,14 @@ def _members(hint: Any) -> list[Any]:
     return [hint]
 
 
+def _annotated_text(hint: Any) -> str:
+    """From `Annotated[int, "How many."]`, or the same with `Doc`."""
+    texts = (getattr(extra, "documentation", extra) for extra in getattr(hint, "__metadata__", ()))
+    return next((read_docstring(text).body for text in texts if isinstance(text, str)), "")
+
+
 def _reason(error: Exception) -> str:
-    return str(error).split("\n")[0].split(". ")[0]
+    lines = str(error).split("\n")
+    if isinstance(error, SchemaError):  # It starts with where in pydantic's schema the fault is.
+        return lines[-1].strip()
+    return lines[0].split(". ")[0]

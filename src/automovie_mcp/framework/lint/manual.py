@@ -21,11 +21,11 @@ A length is that of the text as it is published, in UTF-16 units: an emoji count
 ## At build time
 
 With Hatch, a wheel fails to build on an error. An isolated build installs the project's own
-dependencies first. An editable install is not checked.
+dependencies first. An editable install is not checked. ADDRESS is this repository's.
 
 ```toml
 [build-system]
-requires = ["hatchling", "automovie-mcp"]
+requires = ["hatchling", "automovie-mcp @ git+ADDRESS"]
 build-backend = "hatchling.build"
 
 [tool.hatch.build.hooks.automovie-mcp]
@@ -33,7 +33,7 @@ targets = ["shop.server:Shop"]
 strict = false  # true turns on the opt-in rules
 ```
 
-With pre-commit, give this repository's address and a revision:
+With pre-commit, give a revision too:
 
 ```yaml
 repos:

@@ -155,10 +155,16 @@ _signature_rule(
     fix="Give it a type.",
 )
 _signature_rule(
+    "self-missing",
+    when="A method's first parameter is not `self`, as when a function is moved into a class.",
+    why="The controller would be passed in that parameter's place.",
+    fix="Add `self`, or make the method a `@staticmethod`.",
+)
+_signature_rule(
     "type-unsupported",
     when="An annotation can't be resolved, or its type has no JSON form.",
     why="There is no schema to publish.",
-    fix="Import the type at run time, not under `TYPE_CHECKING`; or use a type that JSON carries.",
+    fix="Define or import the type at the top of the module, or use one that JSON carries.",
 )
 _signature_rule(
     "name-clash",

@@ -6,14 +6,14 @@ The user's classes and their own validators are left as they are: this works on 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, is_dataclass, replace
-from datetime import date, time, timedelta
-from enum import Enum
-from typing import Any, get_type_hints
+from typing import Any
 
 from pydantic_core import core_schema as core
 
+from automovie_mcp.framework.hints import field_hints
 from automovie_mcp.framework.image import Image
 from automovie_mcp.framework.schema.core import core_schema_of, users_class
+from automovie_mcp.framework.schema.guards import is_users, plain, tightened, unnamed, validated_by
 from automovie_mcp.framework.source import field_notes
 
 Node = dict[str, Any]
@@ -30,11 +30,10 @@ _CHILDREN: tuple[str, ...] = (
     "extras_schema",
     "return_schema",
 )
-_CHILDREN += ("lax_schema", "strict_schema", "json_schema", "python_schema", "serialization")
+_CHILDREN += ("lax_schema", "strict_schema", "json_schema", "python_schema")
 _CHILDREN += ("json_schema_input_schema",)
 _OBJECTS = {"model", "dataclass", "typed-dict"}
 _NEVER_OBJECTS = {"str", "int", "float", "bool", "none", "literal", "enum", "list", "set"}
-_STARTS = {"date": r"^\d{4}-", "datetime": r"^\d{4}-", "time": r"^\d\d:", "timedelta": ""}
 
 
 @dataclass(frozen=True)
@@ -66,6 +65,8 @@ class Adapted:
         self.tuples: set[str] = set()
         self.clashes: list[str] = []
         self.has_images = False
+        self.sees_raw_input = False
+        """Whether a function of the user's is given values before they are validated."""
         self._shared: dict[str, Node] = {}
         self.root = self._node(self._share(schema), _Place())
         self.definitions: dict[str, Node] = {}
@@ -90,9 +91,13 @@ class Adapted:
             node["config"] = node["config"] | self._config()
         if kind in ("function-before", "function-wrap"):
             place = replace(place, coerces=True)
+        if kind in ("function-before", "function-wrap", "function-plain") and is_users(node):
+            self.sees_raw_input = True
         for key in _CHILDREN:
             if key in node:
                 node[key] = self._node(node[key], place)
+        if "serialization" in node:
+            node["serialization"] = self._serializer(node)
         if kind == "chain":
             node["steps"] = [self._node(step, place) for step in node["steps"]]
         elif kind == "union":
@@ -105,6 +110,16 @@ class Adapted:
         elif kind in ("model-fields", "dataclass-args", "typed-dict"):
             self._fields(node, place)
         return node if self._output else self._tighten(node, original, place)
+
+    def _serializer(self, node: Node) -> Node:
+        own = dict(node["serialization"])
+        if not self._output:
+            return own
+        if own["type"] == "function-plain" and "return_schema" not in own and is_users(own):
+            # It may write anything, whatever the type of what it is given.
+            is_object = node["type"] in _OBJECTS and not node.get("root_model")
+            return own | {"return_schema": core.dict_schema() if is_object else core.any_schema()}
+        return self._node(own, _Place())
 
     def _config(self) -> Node:
         config: Node = {"strict": False, "loc_by_alias": True, "ser_json_inf_nan": "constants"}
@@ -146,7 +161,7 @@ class Adapted:
         if node["type"] == "dataclass-args" and cls and is_dataclass(cls):
             known = {field["name"] for field in node["fields"]}
             for name in (f.name for f in fields(cls) if f.name not in known and f.name[0] != "_"):
-                hint = get_type_hints(cls, include_extras=True)[name]
+                hint = field_hints(cls).get(name, Any)
                 yield dict(core.computed_field(name, self._share(core_schema_of(hint))))
 
     def _hides(self, field: Node) -> bool:
@@ -170,30 +185,11 @@ class Adapted:
                 return node
 
     def _tighten(self, node: Node, original: Node, place: _Place) -> Node:
-        """Accept each JSON value only as what it is: `true` is no integer, and 5 is no date."""
-        kind = node["type"]
-        if node.get("strict") and kind != "str":
-            node["strict"] = False  # Python's strictness would want instances, which JSON lacks.
-        if kind == "generator":  # It would be checked only as the tool consumed it.
-            node["type"] = "list"
-        if kind == "float":
-            node["allow_inf_nan"] = False
-        if kind in ("int", "float") and place.coerces:
-            return _guarded(node, _not_boolean())
-        if kind in ("int", "float", "bool"):
-            node["strict"] = not place.coerces
-        elif kind in _STARTS:
-            text = core.str_schema(pattern=_STARTS[kind])
-            return _guarded(node, _one_of(text, core.is_instance_schema((date, time, timedelta))))
-        elif kind in ("literal", "enum"):
-            return _guard_choices(node)
-        elif kind == "union":
+        if node["type"] == "union":
             return self._by_tag(node, original)
-        elif kind == "tagged-union" and isinstance(node["discriminator"], str):
+        if node["type"] == "tagged-union" and isinstance(node["discriminator"], str):
             node["discriminator"] = self._style.name(node["discriminator"])
-        elif kind == "model" and node.get("custom_init") and not node.get("root_model"):
-            return _through_init(node)
-        return node
+        return tightened(node, coerces=place.coerces)
 
     def _by_tag(self, node: Node, original: Node) -> Node:
         """Go straight to the variant that a literal field names; trying each is exponential."""
@@ -214,15 +210,14 @@ class Adapted:
             tag = value.get(key) if isinstance(value, dict) else None
             return labels.get(tag) if isinstance(tag, str) else VARIANT
 
-        untagged = {k: v for k, v in node.items() if k != "ref"}
-        choices = {name: choice for choice, name in node["choices"]} | {VARIANT: untagged}
-        return _validated_by(node, core.tagged_union_schema(choices, label))
+        choices = {name: choice for choice, name in node["choices"]} | {VARIANT: unnamed(node)}
+        return validated_by(node, core.tagged_union_schema(choices, label))
 
     def _literals(self, variant: Node) -> dict[str, list[str]]:
         own = self._inside(variant).get("fields", {})
         found = {}
         for name, field in own.items() if isinstance(own, dict) else [(f["name"], f) for f in own]:
-            tags = [_plain(tag) for tag in self._inside(field["schema"]).get("expected", ())]
+            tags = [plain(tag) for tag in self._inside(field["schema"]).get("expected", ())]
             key = field.get("validation_alias", self._style.name(name))
             if tags and all(isinstance(part, str) for part in (key, *tags)):
                 found[key] = tags
@@ -231,10 +226,6 @@ class Adapted:
 
 def _choices(union: Node) -> list[Node]:
     return [choice[0] if isinstance(choice, tuple) else choice for choice in union["choices"]]
-
-
-def _plain(value: Any) -> Any:
-    return value.value if isinstance(value, Enum) else value
 
 
 def _is_none(value: object) -> bool:
@@ -246,58 +237,3 @@ def _holds_image(node: Node) -> bool:
         return False
     inner = [node[key] for key in _CHILDREN if key in node]
     return node.get("cls") is Image or any(map(_holds_image, inner))
-
-
-def _one_of(*choices: Any) -> Any:
-    return core.union_schema(
-        list(choices),
-        mode="left_to_right",
-        custom_error_type="wire_type",
-        custom_error_message="Input has the wrong type",
-    )
-
-
-def _not_boolean() -> Any:
-    others = core.is_instance_schema((float, str, Enum, type(None)))
-    return _one_of(core.int_schema(strict=True), others)
-
-
-def _guard_choices(node: Node) -> Node:
-    options = node["expected" if node["type"] == "literal" else "members"]
-    kinds = {type(_plain(option)) for option in options}
-    if node["type"] == "literal" and any(isinstance(option, Enum) for option in options):
-        by_value = {_plain(option): option for option in options}
-        values = _guard_choices(dict(core.literal_schema(list(by_value))))
-        member = core.no_info_after_validator_function(by_value.__getitem__, values)
-        return _validated_by(node, member)
-    if kinds == {bool}:
-        return _guarded(node, core.bool_schema(strict=True))
-    return _guarded(node, _not_boolean()) if kinds & {int, float} and bool not in kinds else node
-
-
-def _guarded(node: Node, guard: Any) -> Node:
-    return _validated_by(node, core.chain_schema([guard, _unnamed(node)]))
-
-
-def _validated_by(node: Node, validator: Any) -> Node:
-    """Validate with `validator`, while the JSON Schema is still made from `node`."""
-    return dict(core.json_or_python_schema(_unnamed(node), validator, ref=node.get("ref")))
-
-
-def _unnamed(node: Node) -> Any:
-    return {key: value for key, value in node.items() if key != "ref"}
-
-
-def _through_init(node: Node) -> Node:
-    """A model's own `__init__` would bypass the wire's rules, so it gets values that met them."""
-    cls = node["cls"]
-
-    def build(checked: Any) -> Any:
-        aliases = {name: field.validation_alias for name, field in cls.model_fields.items()}
-        given = {name: getattr(checked, name) for name in checked.model_fields_set}
-        return cls(
-            **{a if isinstance(a := aliases.get(n), str) else n: v for n, v in given.items()}
-        )
-
-    plain = _unnamed(node) | {"custom_init": False}
-    return _validated_by(node, core.no_info_after_validator_function(build, plain))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic_core import SchemaValidator
+from pydantic_core import SchemaError, SchemaValidator
 from pydantic_core import core_schema as core
 
 from automovie_mcp.framework.schema.adapt import VARIANT, Node
@@ -75,6 +75,15 @@ def checker(schema: Node) -> SchemaValidator:
     return SchemaValidator(core.definitions_schema(build(schema), definitions))
 
 
+def _engine(pattern: str | None) -> Any:
+    """pydantic's own where it will do: it has `\\p{L}`, but only Python's has look-around."""
+    try:
+        SchemaValidator(core.str_schema(pattern=pattern))
+    except SchemaError:
+        return "python-re"
+    return None
+
+
 def _sizes(node: Node) -> Node:
     low, high = _SIZES[node["type"]]
     return {"min_length": node.get(low), "max_length": node.get(high)}
@@ -86,8 +95,7 @@ def _scalar(node: Node) -> Any:
     match node.get("type"):
         case "string":
             pattern = node.get("pattern") or _FORMATS.get(node.get("format", ""))
-            engine: Any = "python-re" if "pattern" in node else None
-            return core.str_schema(pattern=pattern, regex_engine=engine, **_sizes(node))
+            return core.str_schema(pattern=pattern, regex_engine=_engine(pattern), **_sizes(node))
         case "integer":
             whole = all(isinstance(bound, int) for bound in bounds.values())
             if whole:

@@ -1,13 +1,17 @@
 """pydantic's core schema for an annotation."""
 
 import dataclasses
+import sys
 import types
 import typing
-from contextlib import suppress
-from typing import Any, Generic, NotRequired, Required, get_args, get_origin, get_type_hints
+from collections.abc import Iterator
+from typing import Any, Generic, NotRequired, Required, get_args, get_origin
 
-from pydantic import PydanticUserError, TypeAdapter
+from pydantic import BaseModel, PydanticUserError, TypeAdapter
 from typing_extensions import TypedDict
+
+from automovie_mcp.framework.hints import field_hints
+from automovie_mcp.framework.scopes import nearby_types
 
 _ORIGINAL = "__automovie_original__"
 
@@ -21,42 +25,45 @@ def users_class(cls: type) -> type:
 def core_schema_of(annotation: Any) -> Any:
     try:
         adapter = TypeAdapter(annotation)
+        if adapter.pydantic_complete:
+            return adapter.core_schema
     except PydanticUserError as error:
         if error.code != "typed-dict-version":
             raise
-        _admit_typed_dicts(annotation, set())
-        adapter = TypeAdapter(annotation)
-    if not adapter.pydantic_complete:
-        adapter.rebuild()  # Raises, naming what is undefined.
+    names: dict[str, Any] = {}
+    for cls, hints in _classes_in(annotation, set()):
+        names |= nearby_types(cls)
+        if sys.version_info < (3, 12) and typing.is_typeddict(cls):
+            _give_twin(cls, hints)
+    adapter = TypeAdapter(annotation)
+    adapter.rebuild(_types_namespace=names)  # Raises, naming what is still undefined.
     return adapter.core_schema
 
 
-def _admit_typed_dicts(annotation: Any, seen: set[int]) -> None:
-    """On Python 3.11 pydantic refuses `typing.TypedDict`. Give each a twin that it accepts."""
-    if id(annotation) in seen:
-        return
-    inner = [*get_args(annotation), getattr(annotation, "__value__", None)]
+def _classes_in(annotation: Any, seen: set[Any]) -> Iterator[tuple[type, dict[str, Any]]]:
+    """Those with fields, at any depth. Reading these imports what only type checkers would."""
+    inner = list(get_args(annotation))
     cls = get_origin(annotation) or annotation
-    if isinstance(cls, type) and (issubclass(cls, dict) or dataclasses.is_dataclass(cls)):
-        if id(cls) not in seen:
-            seen.add(id(cls))
-            with suppress(NameError):
-                hints = get_type_hints(cls, localns={cls.__name__: cls}, include_extras=True)
-                inner += hints.values()
-                if typing.is_typeddict(cls):
-                    _give_twin(cls, hints)
-    elif hasattr(annotation, "__value__"):
-        seen.add(id(annotation))
-    for part in filter(None, inner):
-        _admit_typed_dicts(part, seen)
+    has_fields = isinstance(cls, type) and (
+        issubclass(cls, dict | BaseModel) or dataclasses.is_dataclass(cls)
+    )
+    if (has_fields or hasattr(cls, "__value__")) and cls not in seen:
+        seen.add(cls)
+        hints = field_hints(cls) if has_fields else {"": cls.__value__}
+        inner += hints.values()
+        if has_fields:
+            yield cls, hints
+    for part in inner:
+        yield from _classes_in(part, seen)
 
 
 def _give_twin(cls: Any, hints: dict[str, Any]) -> None:
+    """On Python 3.11 pydantic refuses `typing.TypedDict`. Give it a twin that is accepted."""
     fields = {
         key: hint
         if get_origin(hint) in (Required, NotRequired) or key in cls.__required_keys__
         else NotRequired[hint]
-        for key, hint in hints.items()
+        for key, hint in (cls.__annotations__ | hints).items()
     }
     variables = getattr(cls, "__parameters__", ())
     bases = (TypedDict, Generic[variables]) if variables else (TypedDict,)  # type: ignore[index]

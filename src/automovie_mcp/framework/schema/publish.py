@@ -98,7 +98,7 @@ class _Publisher:
         if not self._output:
             patterns = [{"pattern": pattern} for pattern in node.get("patternProperties", ())]
             for names in [*patterns, *filter(None, [node.get("propertyNames")])][:1]:
-                schema["propertyNames"] = self.use(names)
+                schema["propertyNames"] = _as_key(self.use(names))
         return schema
 
     def _property(self, node: Node) -> Node:
@@ -132,6 +132,14 @@ class _Publisher:
         if len(choices) == 1:
             return choices[0]
         return {"anyOf": choices}
+
+
+def _as_key(schema: Node) -> Node:
+    """A key is text, even where it stands for a number."""
+    if "enum" not in schema:
+        return schema
+    keys = [key if isinstance(key, str) else json.dumps(key) for key in schema["enum"]]
+    return schema | {"type": "string", "enum": keys}
 
 
 def _is_publishable(node: Node) -> bool:

@@ -13,13 +13,17 @@ from pathlib import Path
 from typing import Any
 
 from automovie_mcp.framework.errors import Refusal
-from automovie_mcp.framework.serving.limits import END_OF_INPUT_SECONDS
-from automovie_mcp.framework.serving.messages import Unreadable, decode, error_line
+from automovie_mcp.framework.serving.limits import END_OF_INPUT_SECONDS, GAVE_UP
+from automovie_mcp.framework.serving.messages import (
+    CONNECTION_CLOSED,
+    Unreadable,
+    decode,
+    error_line,
+)
 from automovie_mcp.framework.serving.pipes import LineReader, LineWriter, claim_stdin, claim_stdout
 from automovie_mcp.framework.serving.remote import HostGone, Link, stateless_headers
 from automovie_mcp.framework.serving.session import Session, read_session
 
-CONNECTION_CLOSED = -32000
 IN_FLIGHT = 128
 ROOM_SECONDS = 10
 HEAD_START_SECONDS = 0.1
@@ -64,7 +68,10 @@ class Bridge:
         with self._changed:
             while self._pending and self._changed.wait(END_OF_INPUT_SECONDS):
                 pass
-            abandoned = bool(self._pending)
+            abandoned = [exchange for exchange in self._pending if not exchange.cancelled]
+            for exchange in abandoned:
+                exchange.cancelled = True
+                self._fail(exchange.id, GAVE_UP)
         self._writer.flush()
         if self._headers:
             with suppress(Refusal):
@@ -174,6 +181,8 @@ class Bridge:
                     last = json.dumps(json.loads(last) | {"id": exchange.id}).encode()
                 if not exchange.cancelled:
                     self._writer.write(last + b"\n")
+                    with self._changed:
+                        self._changed.notify_all()  # Progress, which `run` goes on waiting for.
             if not last or last.startswith(b'{"jsonrpc":"2.0","method"'):
                 raise HostGone(self._path, "it stopped before it answered")
         except (Refusal, ValueError) as error:
@@ -216,7 +225,7 @@ class Bridge:
         else:
             link.close()
 
-    def _fail(self, request_id: object, error: Exception) -> None:
+    def _fail(self, request_id: object, error: Exception | str) -> None:
         print(error, file=sys.stderr)
         if request_id is not None:
             self._writer.write(error_line(request_id, CONNECTION_CLOSED, str(error)))

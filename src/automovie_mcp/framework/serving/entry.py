@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from automovie_mcp.framework.errors import Refusal
 from automovie_mcp.framework.serving.pipes import claim_stdin, claim_stdout, release_stdout
 from automovie_mcp.framework.serving.startup import collector_paused, import_sdk_for_stdio
-from automovie_mcp.framework.serving.targets import is_factory
+from automovie_mcp.framework.serving.targets import is_factory, loading
 
 if TYPE_CHECKING:
     from mcp.server import Server
@@ -31,7 +31,8 @@ def serve(
 ) -> None:
     """Serve a controller, on stdio unless told otherwise, until its input ends or it is stopped.
 
-    Call it on the thread that made the controller: sync tools run there.
+    Call it on the thread that made the controller: sync tools run there. In a file that
+    `automovie-mcp` is loading as its target, it does nothing.
 
     Args:
         controller: An instance, or a class or function that makes one.
@@ -44,6 +45,8 @@ def serve(
         session: Host the controller live, on loopback, behind this session file.
         configure: Is given the SDK's low-level server first, to add resources or prompts.
     """
+    if loading.get():
+        return
     if session is not None and (
         host != "127.0.0.1" or not auth or allowed_hosts or allowed_origins
     ):

@@ -15,6 +15,7 @@ from automovie_mcp.framework.context import Context
 from automovie_mcp.framework.outcome import Outcome
 from automovie_mcp.framework.serving.owner import Owner, run_beside
 from automovie_mcp.framework.toolbox import Toolbox
+from automovie_mcp.framework.tools import Tool
 
 T = TypeVar("T")
 
@@ -51,6 +52,7 @@ class Host:
         self.closing = threading.Event()
         self.closed = threading.Event()
         self._ready = asyncio.Event()
+        self._running: dict[Context, Tool] = {}
         self._slots = asyncio.Semaphore(CONCURRENT_CALLS)
 
     @classmethod
@@ -128,10 +130,11 @@ class Host:
         tool = self.catalog.find(name)
         context = context or Context(client)
         arguments = arguments or {}
-        if not self._ready.is_set():
-            self.wanted.set()
-            await self._ready.wait()
+        self._running[context] = tool
         try:
+            if not self._ready.is_set():
+                self.wanted.set()
+                await self._ready.wait()
             if tool.is_async:
                 started = time.perf_counter()
                 outcome = await self.toolbox.acall(name, arguments, context)
@@ -150,6 +153,13 @@ class Host:
         except asyncio.CancelledError:
             context.cancel()
             raise
+        finally:
+            self._running.pop(context, None)
+
+    def is_at_work(self, since: float) -> bool:
+        """Whether a call has reported progress since then, or is known to be slow. Any thread."""
+        calls = self._running.copy().items()
+        return any(tool.options.slow or context.reported_at > since for context, tool in calls)
 
     def _observed(
         self,

@@ -11,4 +11,8 @@ TOO_LARGE = (
 TOO_DEEP = f"The request is nested deeper than the limit of {MAX_NESTING} levels."
 
 END_OF_INPUT_SECONDS = 5
-"""After stdin closes, how long a server waits for the next answer before it gives up."""
+"""After stdin closes, how long a server waits for an answer or progress before it gives up."""
+GAVE_UP = (
+    f"Input had ended, and the call was silent for {END_OF_INPUT_SECONDS} s, so it was cancelled. "
+    "Keep stdin open until the answer comes, or use `automovie-mcp call`."
+)

@@ -11,6 +11,7 @@ from automovie_mcp.framework.serving.pipes import ENDS, Oversized
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
+CONNECTION_CLOSED = -32000
 
 _TOKEN = re.compile(rb'"(?:[^"\\]|\\.)*+"|[][{}]')
 _ID = rb'"id"\s*:\s*(-?\d{1,18}(?=\s*[,}])|"[ !#-\[\]-~]{0,200}")'

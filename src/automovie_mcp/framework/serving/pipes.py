@@ -171,6 +171,12 @@ class LineWriter:
             while self._waiting and self._drained.wait(patience):
                 pass
 
+    def is_unread(self) -> bool:
+        """Whether the reader is known to have gone."""
+        with self._lock:
+            events = self._poll.poll(0) if self._poll else []
+        return any(event & (select.POLLERR | select.POLLHUP) for _, event in events)
+
     def _fits(self, line: bytes) -> bool:
         if self._poll is None or len(line) > select.PIPE_BUF:
             return False

@@ -35,7 +35,8 @@ def import_sdk_for_stdio() -> None:
     """
     if "mcp" in sys.modules or "uvicorn" in sys.modules or threading.active_count() > 1:
         return
-    from pydantic import BaseModel
+    # RootModel is defined on first use. That must not be below, or users' own would inherit this.
+    from pydantic import BaseModel, RootModel  # noqa: F401
 
     modules: dict[str, Any] = sys.modules
     defaults = BaseModel.model_config

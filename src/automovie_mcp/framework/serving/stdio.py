@@ -17,8 +17,13 @@ from pydantic_core import to_json
 
 from automovie_mcp.framework.serving.eras import converse
 from automovie_mcp.framework.serving.host import Host
-from automovie_mcp.framework.serving.limits import END_OF_INPUT_SECONDS
-from automovie_mcp.framework.serving.messages import INVALID_REQUEST, Unreadable, decode
+from automovie_mcp.framework.serving.limits import END_OF_INPUT_SECONDS, GAVE_UP
+from automovie_mcp.framework.serving.messages import (
+    CONNECTION_CLOSED,
+    INVALID_REQUEST,
+    Unreadable,
+    decode,
+)
 from automovie_mcp.framework.serving.pipes import LineReader, LineWriter, claim_stdin, claim_stdout
 from automovie_mcp.framework.serving.process import PATIENCE, Process
 from automovie_mcp.framework.serving.protocol import Configure, JsonText, build_server
@@ -33,7 +38,7 @@ def serve_stdio(host: Host, configure: Configure | None = None) -> None:
     writer = LineWriter(claim_stdout(), on_broken=process.stop)
 
     async def main() -> None:
-        wire = Wire(claim_stdin(), writer, process.stop)
+        wire = Wire(claim_stdin(), writer, host.is_at_work, process.stop)
         serving = asyncio.create_task(converse(server, wire, plain=configure is None))
         stopping = asyncio.create_task(process.stopping.wait())
         stopping.add_done_callback(lambda _: wire.close())
@@ -60,9 +65,16 @@ def serve_stdio(host: Host, configure: Configure | None = None) -> None:
 class Wire:
     """Both streams. They end once input has ended and every request has been answered."""
 
-    def __init__(self, stdin: int, writer: LineWriter, give_up: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        stdin: int,
+        writer: LineWriter,
+        is_at_work: Callable[[float], bool],
+        give_up: Callable[[], None],
+    ) -> None:
         self._loop = asyncio.get_running_loop()
         self._stdin = stdin
+        self._is_at_work = is_at_work
         self._give_up = give_up
         self._reader = LineReader(stdin)
         self._writer = writer
@@ -70,7 +82,7 @@ class Wire:
         self._waiter: asyncio.Future[None] | None = None
         self._metadata = ServerMessageMetadata(on_request_unanswered=self._unanswered)
         self._asked = self._settled = 0
-        self._ended = self._closed = False
+        self._ended = self._closed = self._gave_up = False
         try:
             self._loop.add_reader(stdin, self._on_readable)
         except (NotImplementedError, OSError):  # Windows, or a plain file.
@@ -95,6 +107,12 @@ class Wire:
 
     async def send(self, item: SessionMessage, /) -> None:
         message = item.message
+        if (
+            self._gave_up
+            and type(message) is types.JSONRPCError
+            and message.error.code == CONNECTION_CLOSED
+        ):
+            message.error = types.ErrorData(code=CONNECTION_CLOSED, message=GAVE_UP)
         self._writer.write(_encode(message))
         if type(message) is types.JSONRPCResponse or type(message) is types.JSONRPCError:
             self._settle()
@@ -175,8 +193,11 @@ class Wire:
         settled, since = self._settled, time.monotonic()
         while time.monotonic() - since < END_OF_INPUT_SECONDS:
             time.sleep(0.25)
-            if self._settled != settled:
+            if self._settled != settled or (
+                self._is_at_work(since) and not self._writer.is_unread()
+            ):
                 settled, since = self._settled, time.monotonic()
+        self._gave_up = True
         self._give_up()
 
 

@@ -9,12 +9,18 @@ import sys
 import typing
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from automovie_mcp.framework.errors import Refusal, listing, unknown
+from automovie_mcp.framework.scopes import module_names, with_checked_imports
+
+loading = ContextVar("loading", default=False)
+"""Whether a target is being imported, so that a `serve(...)` at its top level must do nothing."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +95,11 @@ def load_target(text: str) -> Target:
         )
     is_path = where.lower().endswith(".py") or "/" in where or os.sep in where
     file = Path(where).expanduser().resolve() if is_path else None
-    module = _import_file(file) if file else _import_module(where)
+    token = loading.set(True)
+    try:
+        module = _import_file(file) if file else _import_module(where)
+    finally:
+        loading.reset(token)
     found: Any = module
     for part in name.split("."):
         if not hasattr(found, part):
@@ -107,9 +117,15 @@ def _class_of(name: str, found: object) -> type:
     if inspect.isclass(found):
         return found
     if not inspect.isroutine(found):
+        if type(found).__module__ in ("builtins", "functools"):
+            kind = type(found).__name__
+            raise _invalid(
+                f"{name} is of type {kind}, not a controller or a function that makes one."
+            )
         return type(found)
     with reporting(f"Reading the return type of {name}"):
-        returned = typing.get_type_hints(found).get("return")
+        read = partial(typing.get_type_hints, found)
+        returned = with_checked_imports(read, module_names(found)).get("return")
     if inspect.iscoroutinefunction(found):
         raise _invalid(f"{name} is async. Make it plain, and put async set-up in `__aenter__`.")
     if returned is typing.Self and inspect.ismethod(found):
@@ -141,6 +157,8 @@ def _import_file(file: Path) -> ModuleType:
     taken = top in sys.modules or top in sys.stdlib_module_names or top == "mcp"
     # Its neighbours come first, as under `python file.py`, unless it would hide a module in use.
     sys.path.insert(len(sys.path) if taken else 0, str(folder))
+    if folder != file.parent:  # A script in a package's folder imports its neighbours bare.
+        sys.path.append(str(file.parent))
     with reporting(f"Importing {file}"):
         loaded = getattr(sys.modules.get(top), "__file__", None)
         is_same = loaded is not None and Path(loaded).resolve().with_suffix("") in (
