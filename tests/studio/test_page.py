@@ -183,6 +183,13 @@ def test_keys_act_on_what_was_just_clicked_however_slow_the_studio(page, agent):
     expect(page.locator("#inspector h2")).to_contain_text("spare")
 
 
+def test_a_narrow_window_holds_every_control(page):
+    page.set_viewport_size({"width": 680, "height": 720})
+    for control in "#save", "#copy-command", '[data-pass="pose"]':
+        box = page.locator(control).bounding_box()
+        assert box["x"] + box["width"] <= 680
+
+
 def test_the_token_leaves_the_address_and_a_reload_still_works(page, live, agent):
     assert page.url == f"{live.origin}/"
     agent.call("scene_remove", id="spare")

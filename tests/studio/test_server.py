@@ -3,9 +3,11 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from http.client import HTTPConnection
 
 import pytest
+from filelock import FileLock
 from studio.rig import AUTOMOVIE, MCP, Agent, Live, at, eventually, saved_nodes
 
 
@@ -47,6 +49,22 @@ def test_the_loop_runs_live_over_mcp_and_from_the_command_line(root):
     assert not session.exists()
     assert "Unsaved edits to sets/depot.json" in live.stderr
     assert "Traceback" not in live.stderr
+
+
+def test_a_compile_that_hangs_does_not_hold_up_the_exit(root):
+    shots, config = root / "shots/depot.py", root / "automovie.toml"
+    shots.write_text(shots.read_text() + "\n\nwhile True:\n    pass\n")
+    config.write_text(config.read_text() + "\n[limits]\nseconds = 300\n")
+    lock = root / ".automovie/compile.lock"
+    with Live(root, "--no-browser") as live:
+        eventually(lambda: is_held(lock))
+    assert (live.finish(), "Traceback" in live.stderr) == (0, False)
+
+
+def is_held(file):
+    with suppress(TimeoutError), FileLock(file, timeout=0):
+        return False
+    return True
 
 
 def send(live, path, body=None, token=None, **headers):

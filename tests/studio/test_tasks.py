@@ -76,6 +76,17 @@ def test_it_simulates_the_open_document_when_the_file_has_moved_on(studio, root)
     assert result["positions"] == [{"id": "crate", "at": [at(2, 0, 0)]}]
 
 
+def test_cancelling_stops_a_rebuild_that_hangs(studio, root):
+    hanging = 'stage.load_set("depot")\n    while "trap" in stage.nodes:\n        pass'
+    shots = root / "shots/depot.py"
+    shots.write_text(shots.read_text().replace('stage.load_set("depot")', hanging))
+    studio.call("prefab_place", prefab="post", id="trap")
+    job = studio.call("shot_simulate", shot="arrival")["job_id"]
+    assert studio.call("job_inspect", job_id=job, wait=0.3)["status"] == "running"
+    studio.call("job_cancel", job_id=job)
+    assert studio.call("job_inspect", job_id=job, wait=10)["status"] == "cancelled"
+
+
 def test_a_shot_that_no_longer_builds_fails_its_job(studio, root):
     studio.call("scene_remove", id="spare")
     studio.call("prefab_place", prefab="post", id="ball", at=at(0, 0, 0))

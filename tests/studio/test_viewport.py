@@ -41,12 +41,34 @@ def test_a_shot_with_edits_laid_over_it_is_what_the_compiler_then_builds(studio,
 
 def test_a_later_studio_still_shows_saved_edits_in_a_shot_that_is_stale(studio, open_studio):
     studio.call("scene_move", id="crate", at=at(1, 0, 2))
+    studio.call("scene_remove", id="spare")
     studio.call("project_save")
     with open_studio() as later:
         for each in studio, later:
             each.call("viewport_view_set", shot="arrival")
         assert later.look()["digest"] == studio.look()["digest"]
-        assert "older set" in later.look()["note"]
+        assert sorted(later.look()["visible"]) == ["ball", "crate"]
+        assert "laid over" in later.look()["note"]
+
+
+def test_edits_still_show_in_a_shot_that_their_save_has_broken(studio, root):
+    studio.call("viewport_view_set", shot="arrival")
+    studio.call("scene_move", id="spare", at=at(0, 0, 2))
+    moved = studio.look()["digest"]
+    studio.call("prefab_place", prefab="post", id="ball", at=at(0, 0, 0))
+    assert "stages its own ball" in studio.look()["note"].replace('"', "")
+    studio.call("project_save")
+    assert not compile_production(Project.find(root)).ok
+    assert studio.look()["digest"] == moved
+
+
+def test_a_node_that_a_shot_leaves_out_stays_out_when_it_is_moved(studio, root):
+    shots = root / "shots/depot.py"
+    shots.write_text(shots.read_text().replace('("depot")', '("depot", without=["spare"])'))
+    compile_production(Project.find(root))
+    studio.call("viewport_view_set", shot="arrival")
+    studio.call("scene_move", id="spare", at=at(0, 0, 2))
+    assert "spare" not in studio.look()["visible"]
 
 
 def test_framing_leaves_out_terrain_and_survives_a_node_at_the_edge_of_the_world(studio):
@@ -77,6 +99,16 @@ def test_a_capture_says_when_a_model_has_changed_since_the_compile(studio, root)
     models = root / "models/things.py"
     models.write_text(models.read_text().replace("#a67c52", "#000000"))
     assert Project.find(root).command("compile") in studio.look()["note"]
+
+
+def test_another_set_opens_in_view(studio, root):
+    far = '{"nodes": [{"id": "crate", "model": "crate", "at": [300, 0, 300]}]}'
+    (root / "sets/far.json").write_text(far)
+    studio.call("viewport_view_set", shot="elsewhere", yaw=0)
+    studio.call("scene_select", id="crate")
+    studio.call("project_open", path="sets/far.json")
+    assert studio.look()["visible"] == ["crate"]
+    assert studio.call("engine_status")["selection"] is None
 
 
 def test_a_view_change_is_reported_as_applied(studio):

@@ -90,7 +90,11 @@ class Studio:
                 discard them.
             create: Start an empty set if there is no such file. It is written when it is saved.
         """
-        return self.editor.open(path, unsaved, create)
+        closing = self.editor.document.path
+        opened = self.editor.open(path, unsaved, create)
+        if opened.path != closing:
+            self.viewport.reset()
+        return opened
 
     @tool(idempotent=True)
     def project_save(self, path: str | None = None) -> wire.Saved:

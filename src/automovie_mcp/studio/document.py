@@ -21,8 +21,6 @@ class Document:
             self._stamp = _stamp(file)
             self.saved = read_set(file, path) if self._stamp else SetDocument()
         self.history = History(self.saved)
-        self.versions = {self._stamp: self.saved}
-        """What the file has held, by its SHA-256, which is how a compiled shot names it."""
 
     @property
     def content(self) -> SetDocument:
@@ -62,7 +60,6 @@ class Document:
             write_atomic(file, data)
         self.file, self.path, self.saved = file, path, self.content
         self._stamp = sha256(data).hexdigest()
-        self.versions[self._stamp] = self.saved
         return True
 
 

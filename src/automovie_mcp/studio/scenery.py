@@ -4,8 +4,9 @@ The set alone is the document laid over an empty stage. A shot is the document's
 what was compiled, so they show at once, though nobody in the shot reacts to them until it is built.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from automovie_mcp.engine import affine, limits, rotations
 from automovie_mcp.engine.build import build_set
 from automovie_mcp.engine.compiled import CompiledModel, Node, Take
-from automovie_mcp.engine.sets import Placement, SetDocument
+from automovie_mcp.engine.sets import Placement, SetDocument, parse_set
 from automovie_mcp.framework.errors import listing
 from automovie_mcp.production.entries import Shot
 from automovie_mcp.studio import changes
@@ -24,6 +25,7 @@ from automovie_mcp.studio.playhead import Moment
 from automovie_mcp.studio.scene import Scene
 
 NOTHING = SetDocument()
+LAID_OVER = "Edits are laid over this shot. Its cast and camera don't react until it is rebuilt."
 
 Noted = tuple[Take, str | None]
 
@@ -34,6 +36,7 @@ class Scenery:
     def __init__(self, library: Library) -> None:
         self._library = library
         self._empty = build_set(NOTHING, {})
+        self._built_with = lru_cache(2)(self._read_set)
         self._last: tuple[object, Noted] | None = None
 
     def scene(self, document: Document, moment: Moment | None, camera: Camera) -> Scene:
@@ -54,7 +57,7 @@ class Scenery:
     def portrait(self, prefab: str) -> Scene:
         """One model alone on the ground."""
         model = self._library.model(self._library.asset(prefab))
-        nodes = (*self._empty.nodes, _standing(Placement("model", prefab), model))
+        nodes = (*self._empty.nodes, _stander(model)(Placement("model", prefab)))
         scene = Scene(replace(self._empty, nodes=nodes), 0, Camera((3, 3, 6), (0, 0, 0)))
         return replace(scene, camera=scene.framed(1, scene.camera, scene.staged))
 
@@ -69,37 +72,45 @@ class Scenery:
         return self._lay_over(stage, NOTHING, document.content)
 
     def _shot(self, shot: Shot, document: Document, path: str) -> Noted:
-        store = self._library.store
-        take = store.take(shot)
+        take = self._library.store.take(shot)
         if path not in shot.sets:
             return take, f"{shot.id} does not load {document.path}."
-        built_with = document.versions.get(store.entry(shot.id).inputs.get(path))
-        if built_with is None:
-            note = f"{shot.id} was compiled with an older set, whose removed nodes still show."
-        elif built_with.nodes == document.content.nodes:
+        built_with, content = self._built_with(shot.sets[path]), document.content
+        # A new mark changes nothing: the shot can't have named it.
+        if built_with.nodes == content.nodes and set(built_with.marks) <= set(content.marks):
             return take, None
-        else:
-            note = "Edits are laid over this shot. Nobody in it reacts until it is rebuilt."
-        take, missing = self._lay_over(take, built_with or NOTHING, document.content)
-        return take, missing or note
+        take, trouble = self._lay_over(take, built_with, content)
+        return take, trouble or LAID_OVER
+
+    def _read_set(self, blob: str) -> SetDocument:
+        return parse_set(self._library.store.blob(blob).decode("utf-8-sig"))
 
     def _lay_over(self, take: Take, old: SetDocument, new: SetDocument) -> Noted:
         nodes, before = dict(take.by_id), changes.entries(old)
-        assets, missing = self._library.assets, {}
+        assets, missing, taken = self._library.assets, {}, []
+        stander = cache(lambda model: _stander(self._library.model(assets[model])))
         for name, entry in changes.between(old, new).items():
             was, node = before.get(name), nodes.get(name)
             if not isinstance(entry, Placement):
                 nodes.pop(name, None)
-            elif node and node.model.id == entry.model:
+            elif node and not was:
+                taken.append(name)
+            elif was and not node:
+                continue  # The shot loads the set without it.
+            elif node and isinstance(was, Placement) and was.model == entry.model:
                 # Moved as a whole, so that whatever the shot does with it is kept.
-                start = _root(was) if isinstance(was, Placement) else node.root[:1]
-                shift = affine.compose(_root(entry), affine.invert(start.astype(np.float64)))
+                shift = affine.compose(_root(entry), affine.invert(_root(was).astype(np.float64)))
                 nodes[name] = replace(node, root=affine.snap(affine.compose(shift, node.root)))
             elif entry.model in assets:
-                nodes[name] = _standing(entry, self._library.model(assets[entry.model]))
+                nodes[name] = stander(entry.model)(entry)
             else:
+                nodes.pop(name, None)
                 missing[entry.model] = entry
-        note = f"Not drawn, as no such model is compiled: {listing(missing)}." if missing else None
+        note = None
+        if taken:
+            note = f"This shot stages its own {listing(taken)}. Use another id, or it won't build."
+        elif missing:
+            note = f"Not drawn, as no such model is compiled: {listing(missing)}."
         return replace(take, nodes=tuple(nodes.values())), note
 
 
@@ -108,6 +119,7 @@ def _root(node: Placement) -> NDArray[np.float32]:
     return affine.snap(rotations.transform(node.at, (0, node.turn, 0), node.scale))[None]
 
 
-def _standing(node: Placement, model: CompiledModel) -> Node:
-    joints = np.zeros((1, len(model.joints)), np.float32)
-    return Node(node.id, model, _root(node), model.poses["rest"][None], joints)
+def _stander(model: CompiledModel) -> Callable[[Placement], Node]:
+    """Makes nodes of a model at rest, which all share its arrays."""
+    pose, joints = model.poses["rest"][None], np.zeros((1, len(model.joints)), np.float32)
+    return lambda node: Node(node.id, model, _root(node), pose, joints)

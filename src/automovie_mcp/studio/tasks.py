@@ -153,7 +153,7 @@ class Tasks:
         def build(context: Context) -> Build:
             from automovie_mcp.production.compiler.trial import rebuild
 
-            trial = rebuild(self._library.project, name, sets=sets)
+            trial = rebuild(self._library.project, name, sets, context.raise_if_cancelled)
             context.raise_if_cancelled()
             if trial.take is None:
                 causes = "\n".join(map(str, trial.findings[:5]))

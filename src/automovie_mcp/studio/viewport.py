@@ -136,6 +136,10 @@ class Viewport:
             recoveries=self._editor.offers(),
         )
 
+    def reset(self) -> None:
+        """For another set: show it alone and framed, with nothing selected."""
+        self.look, self._selected = Look(pass_=self.look.pass_), None
+
     def select(self, id: str | None) -> wire.Selection:
         self._selected = None if id is None else self._name(id)
         return wire.Selection(self._selected)

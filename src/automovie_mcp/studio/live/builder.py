@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable
 
+from automovie_mcp.framework.context import Cancelled
 from automovie_mcp.framework.diagnostics import Diagnostic
 from automovie_mcp.framework.errors import as_refusal
 from automovie_mcp.production.compiler.run import compile_production
@@ -28,12 +29,9 @@ class Builder:
         self.busy = True
         self._changed()
         try:
-            findings = compile_production(self._library.project).findings
-            self.trouble = [
-                found for found in findings if found not in self._library.edition.findings
-            ]
-        except OSError as error:
-            self.trouble = [Diagnostic("file-error", "error", str(error), "", 0)]
+            findings = compile_production(self._library.project, check=self._check).findings
+            stored = set(self._library.edition.findings)
+            self.trouble = [found for found in findings if found not in stored]
         except Exception as error:
             refusal = as_refusal(error, "The compile")
             self.trouble = [Diagnostic(refusal.code, "error", refusal.message, "", 0)]
@@ -48,6 +46,11 @@ class Builder:
         self._stop.set()
         if self._watcher.is_alive():
             self._watcher.join(2)  # Its native code must not be running as Python exits.
+
+    def _check(self) -> None:
+        """Or else a shot that hangs would hold up the studio's exit."""
+        if self._stop.is_set():
+            raise Cancelled
 
     def _watch(self) -> None:
         try:

@@ -40,12 +40,13 @@ class Page:
         return [Route(path, self._serve) for path in self._files]
 
     async def _serve(self, request: Request) -> Response:
-        cookie, given = f"automovie-studio-{request.url.port}", request.query_params.get("token")
-        if not (
-            same_token(request.cookies.get(cookie, ""), self._pass)
-            if given is None
-            else same_token(given, self._token)
-        ):
+        cookie = f"automovie-studio-{request.scope['server'][1]}"
+        bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
+        if given := request.query_params.get("token", bearer):
+            allowed = same_token(given, self._token)
+        else:
+            allowed = same_token(request.cookies.get(cookie, ""), self._pass)
+        if not allowed:
             return PlainTextResponse(REFUSAL, 401, HEADERS)
         file = self._files[request.url.path]
         response = Response(file.read_bytes(), headers=HEADERS, media_type=TYPES[file.suffix])

@@ -59,6 +59,15 @@ export function press(container, key, value) {
   }
 }
 
+/** Scroll a list to one of its rows. `scrollIntoView` would move a narrow window too, mid-drag. */
+export function reveal(list, row) {
+  if (!row) return;
+  const [outer, inner] = [list, row].map((node) => node.getBoundingClientRect());
+  const past = (near, far) =>
+    Math.min(inner[near] - outer[near], 0) || Math.max(inner[far] - outer[far], 0);
+  list.scrollBy(past("left", "right"), past("top", "bottom"));
+}
+
 export function toast(message, tone = "error") {
   const note = el("div", { class: "banner toast" }, dot(tone), el("p", {}, message));
   put($("toasts"), note);

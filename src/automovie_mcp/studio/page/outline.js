@@ -1,7 +1,7 @@
 // The left panel: what is in the set, and the models that can be placed in it.
 
 import { call, inTurn, request, state, watch } from "./api.js";
-import { $, el, empty, icon, press, put } from "./dom.js";
+import { $, el, empty, icon, press, put, reveal } from "./dom.js";
 import { markView, place } from "./edits.js";
 import { pick, pixelOf } from "./pointer.js";
 import { markName } from "./space.js";
@@ -53,7 +53,7 @@ watch(["view"], ({ view }) => {
   if (view.selection === shown) return;
   shown = view.selection;
   press($("outline"), "id", shown);
-  $("outline").querySelector('[aria-pressed="true"]')?.scrollIntoView({ block: "nearest" });
+  reveal($("outline"), $("outline").querySelector('[aria-pressed="true"]'));
 });
 
 // Thumbnails are drawn one after another, and only once they scroll into sight.

@@ -1,7 +1,7 @@
 // What the viewport shows: the set or a shot, which frame, and which pass.
 
 import { call, state, watch } from "./api.js";
-import { $, dot, el, empty, icon, press, put } from "./dom.js";
+import { $, dot, el, empty, icon, press, put, reveal } from "./dom.js";
 import { focus } from "./edits.js";
 import { clamp } from "./space.js";
 import { flush, steer } from "./viewport.js";
@@ -113,7 +113,7 @@ function placePlayhead() {
   for (const node of blocks) node.classList.toggle("current", node === current);
   $("playhead").hidden = !shot;
   if (!shot) return put($("now"), "The set alone");
-  if (lastShot !== shot.id) current.scrollIntoView({ block: "nearest", inline: "nearest" });
+  if (lastShot !== shot.id) reveal($("reel"), current);
   lastShot = shot.id;
   $("playhead").style.translate =
     `${current.offsetLeft + (current.offsetWidth * frame.index) / (shot.frames || 1)}px`;
