@@ -92,3 +92,22 @@ def test_either_shot_may_waive_and_an_idle_waiver_is_reported(master):
     assert cut(master, waiving) == cut(waiving, master) == []
     assert codes(cut(master, waiving, transition="fade")) == ["shot-waiver-unused"]
     assert codes(check_cut([], [waiving.edges])) == ["shot-waiver-unused"]
+
+
+@pytest.mark.parametrize("turn", [0, 40, 90, 200, 270])
+def test_the_solvers_own_coverage_of_a_dialogue_cuts_together(turn):
+    def cover(name, subjects, aim):
+        def staging(stage):
+            a = stage.add("a", PERSON, turn=turn)
+            stage.add("b", PERSON, at=a.offset((0, 0, 1.6)), facing=a)
+            aim(stage.camera)
+
+        return Use(measure(staging, name, subjects=subjects).edges, 0, 47, "talk", "cut")
+
+    uses = [
+        cover("both", ["a", "b"], lambda camera: camera.frame(["a", "b"])),
+        cover("one", ["a"], lambda camera: camera.frame("a", "close")),
+        cover("other", ["b"], lambda camera: camera.frame("b", "close")),
+        cover("over", ["a"], lambda camera: camera.frame("a", over="b")),
+    ]
+    assert check_cut(uses) == []

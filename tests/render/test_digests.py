@@ -16,7 +16,7 @@ from automovie_mcp.render import PASSES, VERSION
 GOLDEN = {
     "raster-2": {
         "beauty": "cd2287182aa67f5a",
-        "depth": "ba61cc42f7cf92df",
+        "depth": "21d0ec286e0ca3c4",
         "normal": "a5c37e532cd1290e",
         "mask": "10ec3185276cff8b",
         "outline": "17f6208b8e13d910",

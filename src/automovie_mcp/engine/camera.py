@@ -73,7 +73,7 @@ class Camera(Performer):
         spots = self._subjects(subject)
         near = None if over is None else resolve(self.stage, over)
         lens = values.field_of_view(SIZES[size].fov if fov is None else fov)
-        swing = values.number(25 * (len(spots) == 1) if angle is None else angle, "angle")
+        swing = None if angle is None else values.number(angle, "angle")
         rise = None if elevation is None else values.number(elevation, "elevation", -89, 89)
         arrival = 0 if start is None else self.stage.seconds
         time = values.number(next(t for t in (when, end, arrival) if t is not None), "when")
@@ -84,7 +84,8 @@ class Camera(Performer):
                 return framing.over_shoulder(
                     spots[0], near, time, side=side, fov=lens, aspect=aspect
                 )
-            turn, drawn = framing.front(spots, time) + swing, self._opened(spots)
+            turn, drawn = framing.front(spots, time), self._opened(spots)
+            turn += framing.quarter(spots, time) if swing is None else swing
             return framing.solve(
                 drawn, SIZES[size], time, turn=turn, elevation=rise, fov=lens, aspect=aspect
             )

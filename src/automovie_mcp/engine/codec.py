@@ -4,7 +4,7 @@ import dataclasses
 import hashlib
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 import numpy as np
@@ -49,7 +49,7 @@ def pack(value: object, link: Callable[[object], str | None] = lambda _: None) -
         if dataclasses.is_dataclass(item):
             if (name := link(item)) is not None:
                 return {"$link": name}
-            fields = {f.name: encode(getattr(item, f.name)) for f in dataclasses.fields(item)}
+            fields = {name: encode(entry) for name, entry in _given(item)}
             return {"$type": type(item).__name__, **fields}
         if isinstance(item, dict):
             return {"$dict": [[key, encode(entry)] for key, entry in item.items()]}
@@ -60,6 +60,17 @@ def pack(value: object, link: Callable[[object], str | None] = lambda _: None) -
     header = json.dumps(encode(value), separators=(",", ":")).encode()
     header += b" " * (-len(header) % 8)
     return b"".join([len(header).to_bytes(8, "little"), header, *blobs])
+
+
+def _given(item: Any) -> Iterator[tuple[str, object]]:
+    """A dataclass's fields, but for those left at a default of nothing (None, 0, empty).
+
+    So a release can add such a field without moving a digest, which would stale every review.
+    """
+    for field in dataclasses.fields(item):
+        value = getattr(item, field.name)
+        if field.default or isinstance(value, np.ndarray) or value != field.default:
+            yield field.name, value
 
 
 def unpack(data: bytes, follow: Callable[[str], object] | None = None) -> Any:

@@ -46,6 +46,15 @@ def front(subjects: Sequence[Spot], time: float) -> float:
     return float(rotations.heading(across * (lean if abs(lean) > 0.3 else _near_side(across))))
 
 
+def quarter(subjects: Sequence[Spot], time: float) -> float:
+    """The usual angle. A figure is seen from the near side of its line of sight, so that the
+    singles of two who face each other cut together."""
+    if len(subjects) > 1:
+        return 0
+    left = np.cross(UP, _facing(subjects[0], np.array([time])))
+    return 25 * (_near_side(left) if _is_person(subjects[0]) else 1)
+
+
 def solve(
     subjects: Sequence[Spot],
     size: Size,

@@ -28,15 +28,18 @@ def unblocked(
 
     If none does, `fov` is kept, and the compiler says what is in the way.
     """
-    when, wanted, nearest = np.array([time]), solve(fov), solve(WIDEST)
-    closest = float(affine.length(nearest[0] - nearest[1]))
+    when, wanted = np.array([time]), solve(fov)
     whole = {spot.actor for spot in subjects if spot.part is None and spot.point is None}
+    parts = [(spot.actor, spot.part) for spot in subjects if spot.part is not None]
     scenery = [
         (node, affine.compose(node.root_track(when), node.pose_track(when)[0]))
         for node in nodes
         if not (node in whole or node.model.figure or node.model.backdrop)
         and _may_reach(node, when, *wanted)
     ]
+    if not scenery:
+        return *wanted, fov
+    closest = float(affine.length(np.subtract(*solve(WIDEST))))
     for lens in np.arange(fov, WIDEST + 1, _STEP).tolist():
         eye, aim = wanted if lens == fov else solve(lens)
         axes, distance = affine.aim(eye, aim), float(affine.length(eye - aim))
@@ -47,8 +50,7 @@ def unblocked(
         blocked = np.zeros(len(_FAN), bool)
         for node, world in scenery:
             model = node.model.compiled
-            shown = [s.part for s in subjects if s.actor is node and s.part is not None]
-            skip = {part for each in shown for part in model.branch(each)}
+            skip = {each for owner, part in parts if owner is node for each in model.branch(part)}
             blocked |= np.isfinite(rays.cast(model, world, starts, ends, skip)[0])
         if blocked.sum() < len(_FAN) - 1:
             return eye, aim, lens

@@ -54,14 +54,17 @@ def _mask(scene: Scene, raster: Raster) -> Pixels:
 def _depth(scene: Scene, raster: Raster) -> Pixels:
     """Inverse depth, as depth models expect it: white is nearest, and black is the sky.
 
-    Most of the greys go to what lies from half to twice the view's focus.
+    Most of the greys go to what lies from half to twice the view's focus. With none, they are
+    spread over what stands on the ground, which would otherwise use them all up.
     """
     closeness, focus = raster.closeness, scene.snapshot.view.focus
-    if not focus:
+    if focus:
+        near = closeness * np.float32(focus)
+    else:
         standing = np.concatenate([[False], ~scene.cast.backdrop]).take(raster.owners)
         judged = closeness[standing] if standing.any() else closeness
-        focus = 2 / max(float(judged.max()) + float(judged.min()), 1e-30)
-    near = closeness * np.float32(focus)
+        least, most = float(judged.min()), float(judged.max())
+        near = np.maximum((closeness - least) * (1.5 / max(most - least, most / 50, 1e-9)) + 0.5, 0)
     grey = 255.5 - 247 / (1 + near * near)
     return np.repeat(np.where(closeness > 0, grey, 0).astype(np.uint8)[..., None], 3, axis=2)
 
