@@ -103,8 +103,15 @@ def test_next_carries_the_receipts_held_and_gives_away_no_other(app, fail):
         {"tool": "look", "arguments": {"guideReceipts": held}},
         {"tool": "readGuide", "arguments": {"name": "SHOT"}},
         {"tool": "readGuide", "arguments": {"name": "FILM"}},
-        {"tool": "judge", "arguments": {"guideReceipts": held, "theKind": "film"}},
+        {"tool": "judge", "arguments": {"theKind": "film"}},
     ]
+
+
+def test_every_refusal_names_a_guide(app):
+    client = Client(app(), stateless=True)
+    held = [receipt(client, name) for name in ("START", "SHOT")]
+    assert error(client, "look", fail=True, guideReceipts=held)["guide"] == "START"
+    assert error(client, "judge", guideReceipts=held)["guide"] == "SHOT"
 
 
 def test_a_receipt_lapses_when_the_text_changes_but_not_when_it_is_saved_another_way(app):

@@ -119,3 +119,21 @@ def test_a_large_list_is_repaired_up_to_its_first_hopeless_item(taking):
     probe = taking(list[int])
     assert probe.got(["1"] * 100_001) == [1] * 100_001
     assert list(probe.refused(["1", "2", "x", "y"] * 30_000)) == ["value[2]"]
+    assert taking(list[bool] | list[int]).got(["1"] * 100_001) == [1] * 100_001
+
+
+def test_a_large_object_that_its_type_takes_is_never_cut_short(probe):
+    def run(self, points: dict[str, complex], count: int) -> dict[str, bool]:
+        return {"whole": len(points) == count}
+
+    points = dict.fromkeys(map(str, range(100_001)), 1)
+    assert probe(run).call({"points": points, "count": "100001"}) == {"whole": True}
+
+
+def test_a_large_object_is_refused_for_its_first_faults(taking):
+    @dataclass
+    class Point:
+        x: int
+
+    problems = taking(Point).refused({f"k{n}": n for n in range(100_001)} | {"x": 1})
+    assert list(problems) == [f"value.k{n}" for n in range(30)]

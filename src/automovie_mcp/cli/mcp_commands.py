@@ -174,7 +174,7 @@ def _call_here(args: Namespace, name: str, arguments: dict[str, Any]) -> dict[st
     from automovie_mcp.framework.toolbox import Toolbox
 
     with reporting(f"Setting up or cleaning up {target.name}"), Toolbox(_make(target, args)) as box:
-        return box.call(name, arguments, Context(CLIENT_NAME)).as_mcp()
+        return box.call(name, arguments, Context(CLIENT_NAME, one_shot=True)).as_mcp()
 
 
 def _load(text: str | None) -> "Target":

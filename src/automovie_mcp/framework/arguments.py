@@ -18,7 +18,7 @@ from pydantic_core import core_schema as core
 
 from automovie_mcp.framework.errors import Problem, Refusal
 from automovie_mcp.framework.explain import explain, refusal_for
-from automovie_mcp.framework.repair import NESTING, measure, repair
+from automovie_mcp.framework.repair import NESTING, measure, repair, repair_hastily
 from automovie_mcp.framework.schema.adapt import Node, Style
 from automovie_mcp.framework.schema.checker import checker
 from automovie_mcp.framework.schema.exact import link
@@ -171,13 +171,16 @@ class Arguments:
         own = dict(arguments)
         return own, {key: own.pop(key) for key in self._added_keys if key in own}
 
-    def _read_slowly(self, given: Any) -> tuple[Any, dict[str, Any]]:
-        is_small = not isinstance(given, dict | list) or self._limit(given) <= _THOROUGH_UP_TO
-        arguments = repair(given, self._exact, hasty=not (is_small or self._sees_raw_input))
+    def _read_slowly(self, given: Any, *, hasty: bool = True) -> tuple[Any, dict[str, Any]]:
+        is_large = isinstance(given, dict | list) and self._limit(given) > _THOROUGH_UP_TO
+        if is_large and hasty and not self._sees_raw_input:
+            arguments, is_complete = repair_hastily(given, self._exact)
+        else:
+            arguments, is_complete = repair(given, self._exact), True
         if not isinstance(arguments, dict):
             hint = "The arguments are one complete JSON object."
             raise self._refusal(iter([Problem("", describe(self._exact), echo(given), hint)]))
-        is_small = self._limit(arguments) <= _THOROUGH_UP_TO  # Decoded text may hold more.
+        is_small = is_complete and self._limit(arguments) <= _THOROUGH_UP_TO
         if _CLIENTS_OWN not in self._exact["properties"]:
             arguments.pop(_CLIENTS_OWN, None)
         values, problems = [], []
@@ -194,7 +197,8 @@ class Arguments:
                 problems.append(misfits)
         if problems:
             raise self._refusal(chain(*problems), is_whole=is_small)
-        return values[0], values[1]
+        # A type may take more than its schema says.
+        return (values[0], values[1]) if is_complete else self._read_slowly(given, hasty=False)
 
     def _misfits(self, given: Any) -> Iterator[Problem] | None:
         """Where the arguments depart from the schema alone."""

@@ -24,18 +24,22 @@ class Context:
     Attributes:
         client: The name that the client gave, if any.
         session: Memory that lasts as long as the session. None if the protocol has no sessions.
+        one_shot: Whether the process exits after this call, as under a local `automovie-mcp call`.
         cancelled: Whether the caller has given up.
         reported_at: When progress was last reported, by `time.monotonic`.
     """
 
-    __slots__ = ("_on_progress", "cancelled", "client", "reported_at", "session")
+    __slots__ = ("_on_progress", "cancelled", "client", "one_shot", "reported_at", "session")
 
     def __init__(
         self,
         client: str | None = None,
         session: dict[str, Any] | None = None,
         on_progress: ProgressSink | None = None,
+        *,
+        one_shot: bool = False,
     ) -> None:
+        self.one_shot = one_shot
         self.client = client
         self.session = session
         self.cancelled = False

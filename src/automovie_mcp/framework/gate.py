@@ -130,11 +130,13 @@ class Credit:
                 if call not in ready:
                     ready.append(call)
                 continue
-            for name in self._unread(needed) if add_reading else ():
+            unread = self._unread(needed)
+            for name in unread if add_reading else ():
                 reading = {"tool": self._reader, "arguments": {"name": name}}
                 if reading not in ready:
                     ready.append(reading)
-            stamped = {RECEIPTS: receipts} if receipts else {}
+            # A list that falls short would replace the fuller one that the caller is about to have.
+            stamped = {RECEIPTS: receipts} if receipts and (self._has_session or not unread) else {}
             ready.append(call | {"arguments": stamped | call["arguments"] | stamped})
         return ready
 

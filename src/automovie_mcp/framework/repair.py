@@ -10,6 +10,8 @@ from automovie_mcp.framework.schema.exact import kind_of, kinds, member, options
 
 NESTING = 64
 _EXACT_FLOATS = 2**53
+_ENOUGH_FAULTS = 1000
+"""A hasty repair leaves out the rest of an object with this many."""
 _SCALARS = {"string": str, "integer": int, "number": float, "boolean": bool, "null": type(None)}
 
 
@@ -25,18 +27,21 @@ def measure(value: Any) -> tuple[int, int]:
     return depth, size
 
 
-def repair(value: Any, schema: Node, *, hasty: bool = False) -> Any:
-    """A copy with strings decoded where no string fits, and misplaced nulls left out.
+def repair(value: Any, schema: Node) -> Any:
+    """A copy with strings decoded where no string fits, and misplaced nulls left out."""
+    return _Repair(hasty=False).value(value, schema, NESTING)
 
-    With `hasty`, the rest of a list is left as it is after an item that is beyond repair.
-    """
-    return _Repair(hasty).value(value, schema, NESTING)
+
+def repair_hastily(value: Any, schema: Node) -> tuple[Any, bool]:
+    """For large input: stop early where it can't be made to fit. Also says whether all was done."""
+    mender = _Repair(hasty=True)
+    return mender.value(value, schema, NESTING), not mender.faults
 
 
 class _Repair:
-    def __init__(self, hasty: bool) -> None:
+    def __init__(self, *, hasty: bool) -> None:
         self._hasty = hasty
-        self._faults = 0
+        self.faults = 0
         self._facts: dict[int, tuple[Node, set[str], list[Node]]] = {}
 
     def _about(self, schema: Node) -> tuple[Node, set[str], list[Node]]:
@@ -51,7 +56,7 @@ class _Repair:
         if isinstance(value, float) and "number" not in admitted and "integer" in admitted:
             return int(value) if value.is_integer() and abs(value) <= _EXACT_FLOATS else value
         if self._hasty and value is not None and kind_of(value) not in admitted:
-            self._faults += 1
+            self.faults += 1
         if not isinstance(value, dict | list) or not room:
             return value
         fitting = [choice for choice in choices if kind_of(value) in self._about(choice)[1]]
@@ -59,9 +64,12 @@ class _Repair:
             fitting = self._meant(value, fitting)
         if len(fitting) == 1:
             return self._members(value, fitting[0], room - 1)
-        hasty, self._hasty = self._hasty, False  # What one variant can't take, another may.
-        mended = [self._members(value, choice, room - 1) for choice in fitting]
-        self._hasty = hasty
+        faults, mended = self.faults, []
+        for choice in fitting:
+            attempt = self._members(value, choice, room - 1)
+            mended += [attempt] if self.faults == faults else []
+            self.faults = faults  # What one variant can't take, another may.
+        self.faults += self._hasty and not mended
         # Where variants disagree, the value may be right as it is, or can't be told.
         return mended[0] if mended and all(other == mended[0] for other in mended[1:]) else value
 
@@ -70,26 +78,30 @@ class _Repair:
             return value
         if isinstance(value, list):
             return self._items(value, member(schema, 0) or {}, room)
-        optional = schema.get("properties", {}).keys() - schema.get("required", ())
-        mended = {}
+        required = schema.get("required", ())
+        optional = schema.get("properties", {}).keys() - required
+        mended, faults = {}, self.faults
         for key, item in value.items():
             inner = member(schema, key)
             if inner:
                 item = self.value(item, inner, room)
                 if item is None and key in optional and "null" not in self._about(inner)[1]:
                     continue
-            self._faults += self._hasty and inner is None
+            self.faults += self._hasty and inner is None
             mended[key] = item
+            if self.faults > faults + _ENOUGH_FAULTS:
+                return {key: value[key] for key in required if key in value} | mended
+        self.faults += self._hasty and not all(key in value for key in required)
         return mended
 
     def _items(self, items: list[Any], schema: Node, room: int) -> list[Any]:
         admitted = self._about(schema)[1]
         if set(map(type, items)) <= {cls for kind, cls in _SCALARS.items() if kind in admitted}:
             return list(items)
-        mended, faults = [], self._faults
+        mended, faults = [], self.faults
         for item in items:
             mended.append(self.value(item, schema, room))
-            if self._faults > faults:
+            if self.faults > faults:
                 return mended + items[len(mended) :]
         return mended
 

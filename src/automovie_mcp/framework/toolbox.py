@@ -9,7 +9,7 @@ from pydantic_core import from_json, to_json
 
 from automovie_mcp.framework.catalog import Catalog
 from automovie_mcp.framework.context import Context
-from automovie_mcp.framework.errors import NextCall, Refusal, as_refusal
+from automovie_mcp.framework.errors import Refusal, as_refusal
 from automovie_mcp.framework.gate import RECEIPTS, Credit
 from automovie_mcp.framework.outcome import Outcome
 from automovie_mcp.framework.tools import EXPECTED_REVISION, REVISION, Tool
@@ -222,13 +222,12 @@ class Toolbox:
     def _refuse(self, call: _Call, error: BaseException) -> Outcome:
         refusal = as_refusal(error, call.tool.name)
         try:
-            if call.credit and refusal.next:
-                calls = self._ready(call, refusal.as_dict()["next"], add_reading=True)
+            if self._guides is not None:
                 refusal = Refusal(
                     refusal.code,
                     refusal.message,
-                    guide=refusal.guide,
-                    next=[NextCall(**ready) for ready in calls],
+                    guide=refusal.guide or next(reversed(self._needed(call.tool, None)), None),
+                    next=self._ready(call, refusal.as_dict().get("next", []), add_reading=True),
                     problems=refusal.problems,
                 )
             return Outcome.refused(refusal)
