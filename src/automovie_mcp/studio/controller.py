@@ -90,11 +90,7 @@ class Studio:
                 discard them.
             create: Start an empty set if there is no such file. It is written when it is saved.
         """
-        closing = self.editor.document.path
-        opened = self.editor.open(path, unsaved, create)
-        if opened.path != closing:
-            self.viewport.reset()
-        return opened
+        return self.viewport.open(path, unsaved, create)
 
     @tool(idempotent=True)
     def project_save(self, path: str | None = None) -> wire.Saved:

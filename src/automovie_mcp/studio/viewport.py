@@ -12,7 +12,7 @@ from automovie_mcp.framework.errors import Refusal
 from automovie_mcp.render import Pass
 from automovie_mcp.studio import changes, wire
 from automovie_mcp.studio.camera import HOME, Camera
-from automovie_mcp.studio.editor import Editor
+from automovie_mcp.studio.editor import Editor, WhenUnsaved
 from automovie_mcp.studio.errors import refuse, unknown
 from automovie_mcp.studio.library import Library
 from automovie_mcp.studio.playhead import Moment, Playhead, frame_at
@@ -136,9 +136,13 @@ class Viewport:
             recoveries=self._editor.offers(),
         )
 
-    def reset(self) -> None:
-        """For another set: show it alone and framed, with nothing selected."""
-        self.look, self._selected = Look(pass_=self.look.pass_), None
+    def open(self, path: str | None, unsaved: WhenUnsaved, create: bool) -> wire.Opened:
+        """Another set shows alone and framed, with nothing selected."""
+        closing = self._editor.document.path
+        opened = self._editor.open(path, unsaved, create)
+        if opened.path != closing:
+            self.look, self._selected = Look(pass_=self.look.pass_), None
+        return opened
 
     def select(self, id: str | None) -> wire.Selection:
         self._selected = None if id is None else self._name(id)
