@@ -11,7 +11,7 @@ from automovie_mcp.framework.schema.exact import kind_of, kinds, member, options
 NESTING = 64
 _EXACT_FLOATS = 2**53
 _ENOUGH_FAULTS = 1000
-"""A hasty repair leaves out the rest of an object with this many."""
+"""A hasty repair leaves out the rest of an object with this many bad members."""
 _SCALARS = {"string": str, "integer": int, "number": float, "boolean": bool, "null": type(None)}
 
 
@@ -80,8 +80,9 @@ class _Repair:
             return self._items(value, member(schema, 0) or {}, room)
         required = schema.get("required", ())
         optional = schema.get("properties", {}).keys() - required
-        mended, faults = {}, self.faults
+        mended, faulty = {}, 0
         for key, item in value.items():
+            faults = self.faults
             inner = member(schema, key)
             if inner:
                 item = self.value(item, inner, room)
@@ -89,7 +90,8 @@ class _Repair:
                     continue
             self.faults += self._hasty and inner is None
             mended[key] = item
-            if self.faults > faults + _ENOUGH_FAULTS:
+            faulty += self.faults > faults
+            if faulty > _ENOUGH_FAULTS:
                 return {key: value[key] for key in required if key in value} | mended
         self.faults += self._hasty and not all(key in value for key in required)
         return mended

@@ -13,6 +13,8 @@ from automovie_mcp.framework.docstrings import class_docstring, own_bases, read_
 
 Definition = ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
 
+_texts: dict[str, tuple[list[str], str]] = {}
+
 
 def field_notes(cls: type) -> dict[str, str]:
     """Each field's text, from attribute docstrings and `Attributes:` sections, inherited too."""
@@ -53,7 +55,7 @@ def definition(subject: Any) -> Definition | None:
         return None
     code = getattr(subject, "__code__", None)
     name = code.co_qualname if code else subject.__qualname__
-    found = _definitions("".join(linecache.getlines(path))).get(name, [])
+    found = _definitions(_text(path)).get(name, [])
     line = code.co_firstlineno if code else vars(subject).get("__firstlineno__")
     for node in found:
         if line == min(part.lineno for part in (node, *node.decorator_list)):
@@ -64,7 +66,7 @@ def definition(subject: Any) -> Definition | None:
 def imports_for_checkers(path: str) -> dict[str, list[ast.stmt]]:
     """Each name that a file binds under `if TYPE_CHECKING:`, and statements that bind it alone."""
     found: dict[str, list[ast.stmt]] = {}
-    for block in _tree("".join(linecache.getlines(path))).body:
+    for block in _tree(_text(path)).body:
         if isinstance(block, ast.If) and ast.unparse(block.test).endswith("TYPE_CHECKING"):
             for statement in block.body:
                 match statement:
@@ -86,6 +88,14 @@ def _file(subject: Any) -> str | None:
     if path := getattr(sys.modules.get(subject.__module__), "__file__", None):
         return str(path)
     return next((_file(v) for v in vars(subject).values() if inspect.isfunction(v)), None)
+
+
+def _text(path: str) -> str:
+    """The same string while the file is unchanged, so that looking it up costs nothing."""
+    lines = linecache.getlines(path)
+    if path not in _texts or _texts[path][0] is not lines:
+        _texts[path] = lines, "".join(lines)
+    return _texts[path][1]
 
 
 @lru_cache(maxsize=32)
