@@ -204,7 +204,7 @@ class Studio:
         """Redo the edit that was last undone."""
         return self.editor.redo()
 
-    @tool(destructive=False, idempotent=True)
+    @tool(destructive=False, idempotent=True, slow=True)
     def viewport_focus(self, id: str | None = None) -> wire.View:
         """Frame one node from a side where it shows, or look through a camera mark.
 
@@ -270,7 +270,7 @@ class Studio:
         """
         return self.tasks.capture(path, width)
 
-    @tool(read_only=True, concurrent=True)
+    @tool(read_only=True, concurrent=True, slow=True)
     def viewport_image(self, job_id: str) -> wire.Captured:
         """Show the picture that a capture made, waiting for it if need be.
 
@@ -279,7 +279,7 @@ class Studio:
         """
         return self.tasks.image(job_id)
 
-    @tool(read_only=True, concurrent=True)
+    @tool(read_only=True, concurrent=True, slow=True)
     def job_inspect(self, job_id: str, wait: Annotated[float, Field(ge=0, le=50)] = 0) -> JobReport:
         """Report a job's status and progress, and its result once it has completed.
 
