@@ -5,7 +5,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from automovie_mcp.engine import EngineError
+from automovie_mcp.engine import EngineError, Model, box
 
 
 def test_two_can_point_at_each_other(scene):
@@ -66,3 +66,11 @@ def test_a_wave_with_no_end_stops_with_the_shot(scene):
     shot = scene()
     assert shot.ann.wave(start=5) == 6
     assert shot.faults() == []
+
+
+def test_a_chair_is_sat_on_in_the_middle_from_either_side(scene):
+    chair = Model("chair", box("seat", (0.45, 0.45, 0.4)))
+    for x in (-3, 3):
+        shot = scene(at=(x, 0, 0))
+        shot.ann.sit(shot.stage.add("chair", chair), end=0)
+        assert shot.play().at("ann.pelvis", 1)[0] == pytest.approx(0, abs=0.001)

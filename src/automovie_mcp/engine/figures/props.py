@@ -52,7 +52,9 @@ def perch(seat: Spot, here: Floats, time: float, inset: float) -> tuple[Floats, 
         return seat.origin(np.array([time]))[0], float(rotations.heading(frame[:, 2]))
     local = affine.apply(affine.invert(frame), here)
     margin = np.minimum(inset / affine.length(frame[:, :3].T), (high - low) / 2)
-    place = np.clip(local, low + margin, high - margin)
+    # Twice as far from the ends as from the edge, which is the middle of a chair.
+    ends = np.minimum(2 * margin, (high - low) / 2)
+    place = np.clip(local, low + ends, high - ends)
     outside = np.maximum(local - high, low - local)
     axis = 0 if seat.part is None and outside[0] > outside[2] else 2
     front = seat.part is not None or 2 * local[axis] >= low[axis] + high[axis]
