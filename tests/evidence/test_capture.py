@@ -194,6 +194,16 @@ def test_inspection_measures_a_subject_and_cuts_only_a_room_open(film):
     assert (chest["groundGap"], chest["cutOpen"], chest["deliveryEvidence"]) == (0.25, False, False)
     assert film.call("inspectSubject", shot="indoors", subject="room")["cutOpen"] is True
     assert film.call("inspectSubject", shot="indoors", subject="rock")["cutOpen"] is False
+    plans = {
+        name: [
+            v for v in film.call("captureTurntable", asset=name)["views"] if v["name"] == "inside"
+        ]
+        for name in ("room", "rock", "chest")
+    }
+    assert [name for name, found in plans.items() if found] == ["room"]
+    given = film.agent.submission("asset", "room")
+    given["checks"][0]["evidence"].append(plans["room"][0]["frame"]["id"])
+    assert film.call("submitReview", **given)["state"] == "complete"
     unknown = film.refusal("inspectSubject", shot="indoors", subject="rom")
     assert (unknown.code, '"room"' in unknown.message) == ("subject-unknown", True)
 

@@ -1,6 +1,8 @@
 import errno
 import json
+import os
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -15,6 +17,7 @@ from automovie_mcp.production.compiler.run import compile_production
 from automovie_mcp.production.delivery.film import render_film
 from automovie_mcp.production.delivery.verify import verify
 from automovie_mcp.production.repaint.adapter import SETTING
+from automovie_mcp.production.repaint.renditions import pointer_path
 from automovie_mcp.production.repaint.service import Repainter
 from automovie_mcp.production.review.ledger import Ledger
 from automovie_mcp.production.store import Store
@@ -183,6 +186,27 @@ def test_long_work_goes_on_and_the_same_call_reports_it(project):
     go_on.set()
     assert next(answer for answer in iter(ask, None) if answer.receipt).done == 24
     assert len(painter.requests) == 1
+
+
+def test_a_call_whose_process_ends_with_it_waits_for_the_rendition(project):
+    def slowly(frames, _):
+        time.sleep(0.6)
+        return (frame.beauty for frame in frames)
+
+    store, repainter = Store(project), Repainter(Painter(slowly), patience=0)
+    asked = store, store.shot("still"), "ink", 0, 0.5, []
+    assert repainter.repaint(*asked, Context(one_shot=True)).status == "completed"
+
+
+def test_what_a_killed_repaint_left_is_cleared_but_not_one_under_way(project):
+    write(project.cache, {"repaint-dead/a/00000.png": "", "repaint-live/b/00000.png": ""})
+    os.utime(project.cache / "repaint-dead/a", (0, 0))
+    agent(project, Painter()).call("repaintShot", shot="still", prompt="ink")
+    assert [path.name for path in project.cache.glob("repaint-*")] == ["repaint-live"]
+
+
+def test_shots_that_differ_only_in_case_share_no_folder_on_any_disk():
+    assert pointer_path("Opening").casefold() != pointer_path("opening").casefold()
 
 
 def test_the_host_names_the_adapter_and_the_production_cannot_hold_it(project, tmp_path):

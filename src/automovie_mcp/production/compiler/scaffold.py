@@ -86,7 +86,7 @@ def extras() -> dict[str, str]:
     return {
         "AGENTS.md": _AGENTS,
         ".mcp.json": json.dumps(servers, indent=2) + "\n",
-        ".gitignore": ".automovie/\nrenders/\nexports/\n__pycache__/\n",
+        ".gitignore": ".automovie/\nrenders/\nexports/\n__pycache__/\n.*.tmp.*\n",
     }
 
 

@@ -38,12 +38,17 @@ def capture_frame(frames: Frames, target: Target, request: Request) -> Capture:
 
 
 def capture_turntable(frames: Frames, asset: str) -> Turntable:
+    from automovie_mcp.production.evidence.scenes import is_closed
+
     found = sitter(frames.store, Target("asset", asset))
     assert isinstance(found.source, Asset)
     model = frames.store.model(found.source)
     low, high = model.bounds(model.poses["rest"])
     title = f"{asset}: {metres(high - low)}"
-    views, sheet = study(frames, found, recipe.turntable(asset, found.source.rigged), title)
+    wanted = recipe.turntable(asset, found.source.rigged)
+    if is_closed(model):
+        wanted["inside"] = recipe.inside(asset, found.source.rigged)
+    views, sheet = study(frames, found, wanted, title)
     return Turntable(asset, views, True, inline(sheet))
 
 
@@ -53,7 +58,9 @@ def study(
     """Keep each view as a frame, and put them all on one sheet."""
     tiles = {name: frames.draw(found, view) for name, view in views.items()}
     kept = [NamedView(name, frames.keep(found, views[name], tiles[name])[0]) for name in views]
-    return kept, render.contact_sheet(list(tiles.items()), columns=3, title=title)
+    return kept, render.contact_sheet(
+        list(tiles.items()), columns=3 if len(tiles) < 7 else 4, title=title
+    )
 
 
 def metres(size: Iterable[float]) -> str:

@@ -48,6 +48,8 @@ class Recipe:
     elevation: float | None = None
     pose: Pose | None = None
     part: str | None = None
+    cut: bool | None = None
+    """Whether an asset is cut open."""
 
     @property
     def target(self) -> Target:
@@ -92,6 +94,12 @@ def turntable(asset: str, rigged: bool) -> dict[str, Recipe]:
         )
         for view in (*QUARTERS, OUTLINE, *([EXTREME] if rigged else []))
     }
+
+
+def inside(asset: str, rigged: bool) -> Recipe:
+    """One more for an asset that is closed all round, whose fixed views show only its shell."""
+    pose: Pose = "extreme" if rigged else "rest"
+    return Recipe("asset", asset, *STUDY_RASTER, "beauty", 0, 0.0, 90.0, pose, cut=True)
 
 
 def inspection(subject: str, index: int) -> dict[str, Recipe]:

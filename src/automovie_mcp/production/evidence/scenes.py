@@ -1,6 +1,7 @@
 """The scene that a recipe stands for. A change to what this draws needs a new `render.VERSION`."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache, cached_property
 
@@ -30,6 +31,8 @@ from automovie_mcp.production.store import Store
 FLOOR = "(floor)"
 """The id of the floor under a study, which no node or part can have."""
 
+_SIDES = (0, 1), (0, -1), (2, 1), (2, -1)
+"""An axis, and which way along it."""
 _GREY = (0.5, 0.515625, 0.546875)
 
 
@@ -66,22 +69,10 @@ class Subject:
         model, eye = self.nodes[0].model, self.scene.view.transform[:, 3]
         if len(self.nodes) > 1 or model.figure or model.backdrop:
             return False
-        if not ((self.low < eye) & (eye < self.high)).all():
-            # From inside, a two-sided rock has walls too. Only a camera in it makes it a room.
-            fronts = (
-                replace(s, material=replace(s.material, two_sided=False)) for s in model.surfaces
-            )
-            model = replace(model, surfaces=tuple(fronts))
-        middle, half = (self.low + self.high) / 2, (self.high - self.low) / 2
-
-        def has_wall(axis: int, sign: int) -> bool:
-            looking = View.looking(middle, middle + sign * np.eye(3)[axis])
-            scene = replace(self.scene, models=(model,), view=looking)
-            # Several rays, so that a door or a window doesn't count as a missing wall.
-            hits = [render.pick(scene, 1, x, y) for x in (0.05, 0.5, 0.95) for y in (0.05, 0.95)]
-            return len([hit for hit in hits if hit and hit.depth > half[axis] / 2]) >= 3
-
-        return all(has_wall(axis, sign) for axis in (0, 2) for sign in (1, -1))
+        # From inside, a two-sided rock has walls too. Only a camera in it makes it a room.
+        entered = ((self.low < eye) & (eye < self.high)).all()
+        scene = self.scene if entered else replace(self.scene, models=(_fronts(model),))
+        return _is_walled(scene, self.low, self.high, _SIDES)
 
     def alone(self, view: Recipe, aspect: float) -> Snapshot:
         """On a bare floor at the ground's height. Angles go round from the way that it faces."""
@@ -116,6 +107,32 @@ class Subject:
         return max((replace(scene, view=camera) for camera in cameras), key=seen)
 
 
+def is_closed(model: CompiledModel) -> bool:
+    """Whether it is hollow, with walls and a roof."""
+    if model.figure or model.backdrop:
+        return False
+    pose = model.poses["rest"].astype(np.float64)
+    scene = Snapshot((model.id,), (_fronts(model),), pose, View.looking((0, 0, 1), (0, 0, 0)))
+    return _is_walled(scene, *model.bounds(pose), (*_SIDES, (1, 1)))
+
+
+def _fronts(model: CompiledModel) -> CompiledModel:
+    fronts = (replace(s, material=replace(s.material, two_sided=False)) for s in model.surfaces)
+    return replace(model, surfaces=tuple(fronts))
+
+
+def _is_walled(scene: Snapshot, low: Floats, high: Floats, ways: Iterable[tuple[int, int]]) -> bool:
+    middle, half = (low + high) / 2, (high - low) / 2
+
+    def has_wall(axis: int, sign: int) -> bool:
+        inside = replace(scene, view=View.looking(middle, middle + sign * np.eye(3)[axis]))
+        # Several rays, so that a door or a window doesn't count as a missing wall.
+        hits = [render.pick(inside, 1, x, y) for x in (0.05, 0.5, 0.95) for y in (0.05, 0.95)]
+        return len([hit for hit in hits if hit and hit.depth > half[axis] / 2]) >= 3
+
+    return all(has_wall(*way) for way in ways)
+
+
 def _asset(model: CompiledModel, view: Recipe) -> Snapshot:
     if view.pose not in model.poses:
         message = f"Asset {model.id} has no joints, so its only pose is rest. Leave `pose` out."
@@ -126,7 +143,8 @@ def _asset(model: CompiledModel, view: Recipe) -> Snapshot:
     low, high = model.bounds(pose)
     framed = (low, high) if view.part is None else model.bounds(pose, model.parts.index(view.part))
     aspect = view.width / view.height
-    camera = render.frame_bounds(*framed, aspect, view.angle or 0, view.elevation or 0)
+    angle, elevation = view.angle or 0, view.elevation or 0
+    camera = render.frame_bounds(*framed, aspect, angle, elevation, cut=bool(view.cut))
     scene = Snapshot((model.id,), (model,), pose, camera)
     if view.pass_ == "mask":
         scene = _by_part(scene)

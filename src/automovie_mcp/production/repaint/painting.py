@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -29,6 +30,7 @@ def paint(
     context: Context,
 ) -> Rendition:
     """The rendition appears whole, in one rename, or not at all."""
+    _clear_abandoned(project.cache)
     inputs = hashlib.sha256()
 
     def sources() -> Iterator[SourceFrame]:
@@ -57,6 +59,14 @@ def paint(
         write_atomic(draft / RECEIPT, made.receipt())
         _publish(draft, project.root / made.folder)
     return made
+
+
+def _clear_abandoned(cache: Path) -> None:
+    """The frames of a server that was killed. Another server's own grow newer by the minute."""
+    for draft in cache.glob("repaint-*/*"):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > 24 * 3600:
+                shutil.rmtree(draft.parent)
 
 
 def _publish(draft: Path, folder: Path) -> None:

@@ -3,7 +3,6 @@
 `renditions/<shot>/current.json` names the one in use. A reroll adds a folder and moves that name.
 """
 
-import hashlib
 import json
 import re
 from dataclasses import asdict, dataclass
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from automovie_mcp.framework.errors import Refusal
 from automovie_mcp.framework.files import write_atomic
 from automovie_mcp.production.entries import Shot
+from automovie_mcp.production.evidence.target import file_stem, fingerprint
 
 if TYPE_CHECKING:
     from automovie_mcp.render import Pixels
@@ -44,7 +44,7 @@ class Order:
 
     @cached_property
     def id(self) -> str:
-        return _digest(asdict(self))[:16]
+        return fingerprint(asdict(self))[:16]
 
 
 @dataclass(frozen=True)
@@ -59,11 +59,11 @@ class Rendition:
 
     @cached_property
     def fingerprint(self) -> str:
-        return _digest([self.order.id, self.frames])
+        return fingerprint(self.order.id, self.frames)
 
     @property
     def folder(self) -> str:
-        return f"renditions/{self.order.shot}/{self.order.id}"
+        return f"{_home(self.order.shot)}/{self.order.id}"
 
     def is_of(self, shot: Shot) -> bool:
         """Whether it was painted from the shot as it is now."""
@@ -95,13 +95,21 @@ def frame_name(index: int) -> str:
     return f"{index:05d}.png"
 
 
+def pointer_path(shot: str) -> str:
+    return f"{_home(shot)}/current.json"
+
+
+def _home(shot: str) -> str:
+    return f"renditions/{file_stem(shot)}"
+
+
 class Renditions:
     def __init__(self, root: Path) -> None:
         self.root = root
 
     def current(self, shot: str) -> Rendition | None:
         """The rendition in use, whatever it was painted from: see `is_of`."""
-        path = f"renditions/{shot}/current.json"
+        path = pointer_path(shot)
         pointer = self._read(path)
         if pointer is None:
             return None
@@ -112,7 +120,7 @@ class Renditions:
         return rendition
 
     def find(self, shot: str, name: str) -> Rendition | None:
-        path = f"renditions/{shot}/{name}/{RECEIPT}"
+        path = f"{_home(shot)}/{name}/{RECEIPT}"
         stored = self._read(path)
         if stored is None:
             return None
@@ -127,7 +135,7 @@ class Renditions:
 
     def use(self, rendition: Rendition) -> None:
         pointer = json.dumps({"format": FORMAT, "rendition": rendition.order.id}, indent=1) + "\n"
-        write_atomic(self.root / "renditions" / rendition.order.shot / "current.json", pointer)
+        write_atomic(self.root / pointer_path(rendition.order.shot), pointer)
 
     def _read(self, path: str) -> dict[str, Any] | None:
         try:
@@ -139,10 +147,6 @@ class Renditions:
         if not isinstance(stored, dict) or stored.get("format") != FORMAT:
             raise _damaged(path, f"is not in format {FORMAT}, the one that this release reads")
         return stored
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
 def _damaged(path: str, fault: str) -> Refusal:

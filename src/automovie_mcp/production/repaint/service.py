@@ -1,5 +1,6 @@
 """`repaintShot`: start a rendition, or say how far the same request has got."""
 
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -90,7 +91,8 @@ class Repainter:
         job = self._started.get(name)
         if job is None:
             return None
-        deadline = time.monotonic() + self._patience
+        # The work would end with a process that exits after this call.
+        deadline = math.inf if context.one_shot else time.monotonic() + self._patience
         while not job.wait(0.25):
             if context.cancelled or time.monotonic() > deadline:
                 return Repainting("running", int(job.done), total)

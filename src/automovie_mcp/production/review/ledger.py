@@ -17,6 +17,7 @@ from automovie_mcp.production.evidence.recipe import Recipe
 from automovie_mcp.production.evidence.target import Target, fingerprint
 from automovie_mcp.production.inputs import Inputs
 from automovie_mcp.production.project import CONFIG
+from automovie_mcp.production.repaint.renditions import pointer_path
 from automovie_mcp.production.review.scope import Scope, scope_of
 from automovie_mcp.production.review.stored import Review, State, read_review, review_path
 from automovie_mcp.production.store import Store
@@ -136,7 +137,7 @@ class Ledger:
     def _rolls(self, target: Target) -> list[str | None]:
         """Which renditions it depends on: a reroll is the one change that needs no compile."""
         painted = self._targets if target.kind == "film" else [target]
-        pointers = (f"renditions/{t.id}/current.json" for t in painted if t.kind == "rendition")
+        pointers = (pointer_path(t.id) for t in painted if t.kind == "rendition")
         return [self._files.file(pointer) for pointer in pointers]
 
     def _stand(self, target: Target, scope: Scope | None, *, thorough: bool) -> Standing:
