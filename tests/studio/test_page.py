@@ -1,6 +1,7 @@
 """The page in real Chromium, against a real `automovie studio`, beside a real agent."""
 
 import json
+import time
 from contextlib import contextmanager
 from io import BytesIO
 
@@ -181,6 +182,15 @@ def test_keys_act_on_what_was_just_clicked_however_slow_the_studio(page, agent):
     page.keyboard.type("SPA\n")
     expect(page.locator("#node-count")).to_have_text("1 of 3")
     expect(page.locator("#inspector h2")).to_contain_text("spare")
+
+
+def test_no_activity_is_lost_while_the_page_is_busy(page, agent):
+    page.evaluate("setTimeout(() => { for (const end = Date.now() + 700; Date.now() < end; ); })")
+    tools = ["prefab_list", "engine_status", "project_inspect", "scene_select"]
+    for tool in tools:
+        agent.call(tool)
+        time.sleep(0.05)  # So that each is a line of its own in the stream.
+    expect(page.locator("#activity code")).to_have_text([*reversed(tools), "viewport_view_set"])
 
 
 def test_a_narrow_window_holds_every_control(page):

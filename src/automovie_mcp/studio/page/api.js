@@ -96,7 +96,7 @@ async function listen() {
   for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
     const lines = (rest + chunk.value).split("\n");
     rest = lines.pop();
-    publish(Object.assign({}, ...lines.map((line) => JSON.parse(line))));
+    for (const line of lines) publish(JSON.parse(line));
   }
 }
 
