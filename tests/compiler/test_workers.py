@@ -30,7 +30,9 @@ def stored(project):
 
 @linux
 def test_shots_that_hang_swell_raise_or_print_harm_no_other(tmp_path):
-    swallow = "while True:\n    try:\n        while True: abs(1)\n    except BaseException: pass"
+    # The loop is in a function, or Python 3.11 may raise at its edge, outside the `try`.
+    spin = "def spin():\n    while True: abs(1)\n"
+    swallow = spin + "while True:\n    try: spin()\n    except BaseException: pass"
     files = {
         "automovie.toml": CONFIG + "[limits]\nseconds = 0.5\nmemory_mb = 200\n",
         "lib.py": "def boom():\n    return {}['key']\n",
