@@ -2,9 +2,10 @@
 
 import enum
 from dataclasses import dataclass
+from datetime import date
 from fractions import Fraction
 from ipaddress import IPv4Address, IPv6Network
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import jsonschema
 import pytest
@@ -19,7 +20,7 @@ from pydantic import (
 )
 from typing_extensions import Doc
 
-from automovie_mcp import LintError
+from automovie_mcp import Image, LintError
 
 
 class Post(BaseModel):
@@ -137,3 +138,26 @@ def test_a_large_object_is_refused_for_its_first_faults(taking):
 
     problems = taking(Point).refused({f"k{n}": n for n in range(100_001)} | {"x": 1})
     assert list(problems) == [f"value.k{n}" for n in range(30)]
+
+
+@pytest.mark.parametrize(
+    ("annotation", "sent", "meant"),
+    [
+        (Literal["auto"] | int, "5", 5),
+        (list[Literal["auto", "5"] | int], ["5", "6"], ["5", 6]),
+        (Literal["a"] | None, "null", None),
+        (Literal["null"] | None, "null", "null"),
+        (date | None, "null", None),
+        (bool, "True", True),
+        (bool | str, "True", "True"),
+    ],
+)
+def test_text_is_decoded_where_it_can_be_no_string_that_the_type_has(
+    taking, annotation, sent, meant
+):
+    assert taking(annotation).got(sent) == meant
+
+
+def test_an_image_in_an_untyped_field_is_explained(giving):
+    problems = giving(dict[str, Any], {"a": Image(b"\x89PNG")}).problems(code="invalid_result")
+    assert "declared type is Image" in problems[""]["hint"]

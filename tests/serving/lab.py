@@ -182,6 +182,14 @@ class Lab(Base):
         """Exit from the event loop."""
         sys.exit(3)
 
+    def interrupt(self) -> None:
+        """Raise what Ctrl-C would."""
+        raise KeyboardInterrupt
+
+    async def interrupt_async(self) -> None:
+        """The same, on the event loop."""
+        raise KeyboardInterrupt
+
     def crash(self) -> None:
         """Raise."""
         raise RuntimeError("the password is swordfish")

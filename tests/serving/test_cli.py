@@ -182,7 +182,9 @@ def test_lint_as_json_reports_a_target_that_will_not_load(shop):
     (shop / "neighbour.py").write_text("PRICE = (")
     report = json.loads(run("lint", "till.py:Till", "--json").stdout)
     assert not report["ok"]
-    assert "neighbour.py:1: SyntaxError" in report["diagnostics"][0]["message"]
+    (found,) = report["diagnostics"]
+    assert "neighbour.py:1: SyntaxError" in found["message"]
+    assert found["path"].endswith("neighbour.py")
 
 
 @pytest.mark.parametrize("form", ["mcp", "openai", "anthropic"])
@@ -228,3 +230,15 @@ def test_a_script_is_a_target_in_a_packages_folder_and_with_no_guard_round_serve
     called = run("call", "total", "--target", f"{folder / 'till.py'}:Till")
     assert json.loads(called.stdout)["pence"] == 7
     assert "not a controller" in run("schema", f"{folder / 'till.py'}:number").stderr
+
+
+def test_a_controller_that_takes_no_workspace_is_run_in_it(shop):
+    (shop / "data").mkdir()
+    (shop / "diary.py").write_text(
+        'class Diary:\n    "Use write."\n    def write(self) -> None:\n'
+        '        "Write."\n        open("page", "w").close()\n'
+    )
+    assert (
+        run("call", "write", "--target", "diary.py:Diary", "--workspace", "data").stdout == "{}\n"
+    )
+    assert (shop / "data" / "page").exists()

@@ -102,7 +102,9 @@ def test_results_satisfy_the_published_schema(lab):
     jsonschema.validate(sent, lab.tools()["aliased"]["outputSchema"])
 
 
-@pytest.mark.parametrize("tool", ["surrogate", "leave", "leave_async"])
+@pytest.mark.parametrize(
+    "tool", ["surrogate", "leave", "leave_async", "interrupt", "interrupt_async"]
+)
 def test_the_server_outlives_surrogates_and_exits(lab, tool):
     assert lab.error(tool)["code"] in ("invalid_result", "internal_error")
     assert lab.value("add", a=1) == 2

@@ -105,6 +105,8 @@ def test_nulls_in_a_result_are_kept(server, mode):
         ({"Origin": "http://rebound.test"}, 403),
         ({"Origin": "http://127.0.0.1:1"}, 403),
         ({"Origin": "null"}, 403),
+        ({"Origin": "http://localhost:1", "Host": "127.0.0.1:1"}, 200),
+        ({"Origin": "http://localhost:2", "Host": "127.0.0.1:1"}, 403),
         ({"Origin": "https://app.test"}, 200),
         ({"Origin": "http://localhost:1", "Host": "localhost:1"}, 200),
     ],

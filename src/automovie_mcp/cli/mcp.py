@@ -113,7 +113,10 @@ def _target(parser: argparse.ArgumentParser) -> None:
 
 def _places(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--workspace", type=_path, metavar="DIR", help="passed to the target as `workspace`"
+        "--workspace",
+        type=_path,
+        metavar="DIR",
+        help="passed to the target as `workspace`; one that takes none is run there",
     )
     parser.add_argument(
         "--project", type=_path, metavar="FILE", help="passed to the target as `project`"

@@ -54,7 +54,7 @@ def serve(args: Namespace) -> int:
             auth=not args.no_auth,
             allowed_hosts=args.allow_host,
             allowed_origins=args.allow_origin,
-            session=args.session,
+            session=args.session and args.session.absolute(),
         )
     return 0
 
@@ -92,14 +92,16 @@ def lint(args: Namespace) -> int:
     claim_stdout()
     from automovie_mcp.framework.diagnostics import Diagnostic, as_json, passed
     from automovie_mcp.framework.lint import lint
+    from automovie_mcp.framework.serving.targets import crash_site
 
     found: list[Diagnostic] = []
     for text in args.targets:
         try:
             found += lint(_load(text).cls)
         except Refusal as refusal:
-            where = text.rpartition(":")[0] or text
-            found.append(Diagnostic("target-invalid", "error", refusal.message, where, 1))
+            place = crash_site(refusal.__cause__) if refusal.__cause__ else None
+            path, line = place or (text.rpartition(":")[0] or text, 1)
+            found.append(Diagnostic("target-invalid", "error", refusal.message, path, line))
     found = list(dict.fromkeys(found))
     if args.json:
         _say(as_json(found))

@@ -54,7 +54,11 @@ class Outcome:
     def refused(cls, refusal: Refusal) -> "Outcome":
         error = refusal.as_dict() | {"message": shorten(str(refusal.message), MESSAGE_CHARACTERS)}
         text = json.dumps(
-            {"error": error}, ensure_ascii=False, separators=(",", ":"), default=_plain
+            {"error": error},
+            ensure_ascii=False,
+            separators=(",", ":"),
+            default=_plain,
+            allow_nan=False,
         )
         # A message may quote a file name with a lone surrogate, which no transport can carry.
         text = text.encode(errors="replace").decode()

@@ -12,6 +12,8 @@ NESTING = 64
 _EXACT_FLOATS = 2**53
 _ENOUGH_FAULTS = 1000
 """A hasty repair leaves out the rest of an object with this many bad members."""
+_NEVER_JSON = ("date", "date-time", "time", "duration")
+_PYTHONS = {"True": "true", "False": "false"}
 _SCALARS = {"string": str, "integer": int, "number": float, "boolean": bool, "null": type(None)}
 
 
@@ -51,7 +53,7 @@ class _Repair:
 
     def value(self, value: Any, schema: Node, room: int) -> Any:
         _, admitted, choices = self._about(schema)
-        if isinstance(value, str) and "string" not in admitted:
+        if isinstance(value, str) and not _may_be_text(value, admitted, choices):
             value = _decoded(value, admitted)
         if isinstance(value, float) and "number" not in admitted and "integer" in admitted:
             return int(value) if value.is_integer() and abs(value) <= _EXACT_FLOATS else value
@@ -98,7 +100,9 @@ class _Repair:
 
     def _items(self, items: list[Any], schema: Node, room: int) -> list[Any]:
         admitted = self._about(schema)[1]
-        if set(map(type, items)) <= {cls for kind, cls in _SCALARS.items() if kind in admitted}:
+        # Where a string is one of several things, it may yet stand for another of them.
+        settled = admitted - {"string"} if len(admitted) > 1 else admitted
+        if set(map(type, items)) <= {cls for kind, cls in _SCALARS.items() if kind in settled}:
             return list(items)
         mended, faults = [], self.faults
         for item in items:
@@ -120,11 +124,24 @@ class _Repair:
         ]
 
 
+def _may_be_text(text: str, admitted: set[str], choices: list[Node]) -> bool:
+    """Not where the only strings are named ones, as for "5" in `Literal["auto"] | int`."""
+    if len(admitted) == 1 or "string" not in admitted:
+        return "string" in admitted
+    for choice in choices:
+        if named := options(choice):
+            if text in named:
+                return True
+        elif "string" in kinds(choice) and choice.get("format") not in _NEVER_JSON:
+            return True
+    return False
+
+
 def _decoded(text: str, admitted: set[str]) -> Any:
     try:
-        value = from_json(text, allow_inf_nan=False)
+        value = from_json(_PYTHONS.get(text, text), allow_inf_nan=False)
     except (ValueError, TypeError):
         return text
     whole = isinstance(value, float) and value.is_integer()
     fits = value is None or ("integer" if whole else kind_of(value)) in admitted
-    return value if fits else text
+    return value if fits and not isinstance(value, str) else text

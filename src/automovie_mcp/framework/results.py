@@ -73,7 +73,8 @@ class Results:
         try:
             data = serializer.to_json(result, by_alias=True, warnings=False)
         except (ValueError, TypeError, AttributeError) as error:
-            raise self._refusal(iter(_faults(result) or [_unreadable(error)])) from error
+            problems = _faults(result) or self._stray_image(result) or [_unreadable(error)]
+            raise self._refusal(iter(problems)) from error
         text = data.decode()
         if len(data) > _OUTLINE_FROM_BYTES and self._outline(text):
             return text, None
@@ -96,6 +97,10 @@ class Results:
                     f"{IMAGE_BYTES:,} (16 MiB). Ask for a smaller one.",
                 )
         return found
+
+    def _stray_image(self, result: Any) -> list[Problem]:
+        hint = "An Image goes in a field of the result whose declared type is Image."
+        return [Problem("", "JSON", hint=hint)] if any(_images(result)) else []
 
     def _explain(self, error: ValidationError, data: bytes) -> Iterator[Problem]:
         if error.errors()[0]["type"] == "json_invalid":

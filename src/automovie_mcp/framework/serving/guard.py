@@ -66,7 +66,7 @@ class OriginGuard:
             origins = {origin.lower() for origin in headers.getlist("origin")}
             if not name or not (is_loopback(name) or name in self._hosts):
                 app = _refusal(scope, 421, "This Host is not allowed. See --allow-host.")
-            elif origins - self._origins - {f"http://{host}", f"https://{host}"}:
+            elif origins and origins - self._origins - _own_origins(host, name):
                 app = _refusal(scope, 403, "This Origin is not allowed. See --allow-origin.")
         await app(scope, receive, send)
 
@@ -94,6 +94,12 @@ class TokenGuard:
             if not (token and same_token(given.strip(), token)):
                 app = _refusal(scope, 401, "Send the server's token: Authorization: Bearer TOKEN")
         await app(scope, receive, send)
+
+
+def _own_origins(host: str, name: str) -> set[str]:
+    """On loopback a server has several names, at its own port."""
+    spellings = ("localhost", "127.0.0.1") if name in ("localhost", "127.0.0.1") else (name,)
+    return {f"{s}://{host.replace(name, other)}" for s in ("http", "https") for other in spellings}
 
 
 def _hostname(authority: str) -> str | None:

@@ -12,8 +12,9 @@ from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from automovie_mcp.framework.context import Context
+from automovie_mcp.framework.errors import as_refusal
 from automovie_mcp.framework.outcome import Outcome
-from automovie_mcp.framework.serving.owner import Owner, run_beside
+from automovie_mcp.framework.serving.owner import Interrupted, Owner, run_beside
 from automovie_mcp.framework.toolbox import Toolbox
 from automovie_mcp.framework.tools import Tool
 
@@ -153,6 +154,8 @@ class Host:
         except asyncio.CancelledError:
             context.cancel()
             raise
+        except (KeyboardInterrupt, Interrupted) as error:  # Here, no person's Ctrl-C raises it.
+            return Outcome.refused(as_refusal(error, name))
         finally:
             self._running.pop(context, None)
 

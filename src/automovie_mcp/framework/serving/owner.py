@@ -15,6 +15,10 @@ T = TypeVar("T")
 _WAKE_EVERY = 0.2 if sys.platform == "win32" else None
 
 
+class Interrupted(RuntimeError):
+    """Stands for a `KeyboardInterrupt` or the like, which would tear down the loop that got it."""
+
+
 class Task:
     """A function to run on some thread, and the future that its loop awaits."""
 
@@ -33,8 +37,8 @@ class Task:
             result = self._context.run(self._function)
         except Exception as raised:
             error = raised
-        except BaseException as raised:  # It would tear down the loop that received it.
-            error = RuntimeError(f"Interrupted by {raised!r}.")
+        except BaseException as raised:
+            error = Interrupted(f"Interrupted by {raised!r}.")
         with suppress(RuntimeError):  # The loop has closed.
             self.future.get_loop().call_soon_threadsafe(self._settle, result, error)
 

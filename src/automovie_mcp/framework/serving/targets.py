@@ -42,17 +42,22 @@ class Target:
         given = self.options(**options)
         if not is_factory(self._found):
             return self._found
+        if (workspace := options.get("workspace")) and "workspace" not in given:
+            os.chdir(workspace)
         with reporting(f"Making {self.name}"):
             return self._found(**given)
 
     def options(self, **options: Path | None) -> dict[str, object]:
-        """The factory's arguments: each option that isn't None goes to its namesake."""
+        """The factory's arguments: each option that isn't None goes to its namesake.
+
+        A factory that takes no `workspace` is run in that folder instead.
+        """
         parameters = self._parameters()
         given: dict[str, object] = {}
         for option, path in options.items():
             parameter = parameters.get(option)
             if parameter is None:
-                if path is not None:
+                if path is not None and not (option == "workspace" and is_factory(self._found)):
                     raise _invalid(
                         f"{self.name} has no `{option}` parameter to give --{option} to."
                     )
@@ -165,7 +170,7 @@ def _import_file(file: Path) -> ModuleType:
             folder / top,
             folder / top / "__init__",
         )
-        if (is_same or not taken) and all(map(str.isidentifier, parts)) and file.suffix == ".py":
+        if (is_same or not taken) and "." not in file.stem and file.suffix == ".py":
             return importlib.import_module(".".join(parts))
         name = f"_target_{len(sys.modules)}"
         loader = importlib.machinery.SourceFileLoader(name, str(file))
@@ -189,24 +194,26 @@ def reporting(what: str, *, exits: bool = True) -> Iterator[None]:
     except (Exception, SystemExit) as error:
         if isinstance(error, SystemExit) and not exits:
             raise
-        raise _invalid(f"{what} failed. {_describe(error)}") from error
+        place = crash_site(error)
+        where = "{}:{}: ".format(*place) if place else ""
+        text = error.msg if isinstance(error, SyntaxError) else error
+        raise _invalid(f"{what} failed. {where}{type(error).__name__}: {text}") from error
 
 
-def _describe(error: BaseException) -> str:
-    """An exception, with the last line of the user's own code that it passed through."""
+def crash_site(error: BaseException) -> tuple[str, int] | None:
+    """The last line of the user's own code that an exception passed through."""
     import sysconfig
     import traceback
 
+    if isinstance(error, SyntaxError) and error.filename:
+        return error.filename, error.lineno or 1
     ours = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"), "<")
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
         if not frame.filename.startswith((*ours, str(Path(__file__).parents[2])))
     ]
-    if isinstance(error, SyntaxError):
-        return f"{error.filename}:{error.lineno}: {type(error).__name__}: {error.msg}"
-    where = f"{frames[-1].filename}:{frames[-1].lineno}: " if frames else ""
-    return f"{where}{type(error).__name__}: {error}"
+    return (frames[-1].filename, frames[-1].lineno or 1) if frames else None
 
 
 def _invalid(message: str) -> Refusal:
