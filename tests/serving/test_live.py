@@ -104,6 +104,14 @@ def test_a_tools_forked_child_dies_of_sigterm_and_leaves_the_session_alone(sessi
     assert session.exists()
 
 
+def test_a_bridge_whose_input_has_ended_says_why_it_gives_up_on_a_call(tmp_path):
+    path = tmp_path / "session.json"
+    with hosting(path), Server("serve", "--connect", path) as bridge:
+        sent = bridge.greet().begin("idle")
+        (reply,) = bridge.finish()
+    assert reply["id"] == sent and "Keep stdin open" in reply["error"]["message"]
+
+
 def test_call_edits_the_live_controller(session):
     first, second = (run("call", "bump", "--connect", session) for _ in range(2))
     assert json.loads(second.stdout)["value"] == json.loads(first.stdout)["value"] + 1

@@ -104,6 +104,23 @@ def test_a_script_may_print_before_it_serves(tmp_path, unbuffered):
         assert server.stderr == "noise above serve\nnoise after\n"
 
 
+def test_a_script_that_is_sure_to_serve_may_flush_too(tmp_path):
+    ending = "import os; os.write(1, b'flushed')\nif __name__ == '__main__':\n    serve(Counter())"
+    (tmp_path / "counter.py").write_text(SCRIPT + ending)
+    with Server("counter.py", command=[sys.executable], cwd=tmp_path) as server:
+        assert server.greet().value("one") == 1
+        assert server.stderr == "noise above serve\nflushed"
+
+
+@pytest.mark.parametrize(
+    "ending", ["if not Counter: serve(Counter)", "exit(); serve(Counter, http=0)"]
+)
+def test_a_script_that_may_not_serve_on_stdio_keeps_its_stdout(tmp_path, ending):
+    (tmp_path / "counter.py").write_text(SCRIPT + ending)
+    done = subprocess.run([sys.executable, tmp_path / "counter.py"], input=b"", capture_output=True)
+    assert done.stdout.strip() == b"noise above serve"
+
+
 def test_configure_adds_resources_and_sees_every_call(tmp_path):
     ending = """
 from mcp import types

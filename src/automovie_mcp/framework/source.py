@@ -81,6 +81,20 @@ def imports_for_checkers(path: str) -> dict[str, list[ast.stmt]]:
     return found
 
 
+def always_calls(path: str, function: str) -> ast.Call | None:
+    """A call of that name which is a statement of a script, or of its `__main__` block."""
+    statements = list(_tree(_text(path)).body)
+    for statement in statements:
+        match statement:
+            case ast.If(test, body) if ast.unparse(test) == "__name__ == '__main__'":
+                statements += body
+            case ast.Expr(ast.Call(ast.Name(name) | ast.Attribute(attr=name)) as call) if (
+                name == function
+            ):
+                return call
+    return None
+
+
 def _file(subject: Any) -> str | None:
     subject = inspect.unwrap(subject)
     if not isinstance(subject, type):

@@ -21,13 +21,18 @@ _held: list[io.TextIOWrapper] = []
 
 
 def hold_stdout() -> None:
-    """Give a script that is about to serve Python's usual buffering, even under `python -u`.
+    """Keep what a script prints on its way to `serve` from reaching a client.
 
-    What it prints on its way to `serve` is then still in the buffer for `claim_stdout` to divert.
+    One that is sure to serve on stdio gives up stdout now. Any other gets Python's usual buffering,
+    even under `python -u`, so that its prints are still there for `claim_stdout` to divert.
     """
     out = sys.stdout
     with suppress(ValueError, OSError):
-        if isinstance(out, io.TextIOWrapper) and out.write_through and _is_pipe(0) and _is_pipe(1):
+        if not (_is_pipe(0) and _is_pipe(1)):
+            return
+        if _will_serve_on_stdio():
+            claim_stdout()
+        elif isinstance(out, io.TextIOWrapper) and out.write_through:
             out.reconfigure(write_through=False)
             _held.append(out)
 
@@ -36,6 +41,16 @@ def release_stdout() -> None:
     """Undo `hold_stdout`, for a script that turns out not to serve on stdio."""
     while _held:
         _held.pop().reconfigure(write_through=True)
+
+
+def _will_serve_on_stdio() -> bool:
+    script = getattr(sys.modules.get("__main__"), "__file__", None)
+    if script is None or sys.argv[1:]:  # Arguments may ask a script for something else.
+        return False
+    from automovie_mcp.framework.source import always_calls
+
+    call = always_calls(script, "serve")
+    return bool(call and call.args and all(word.arg == "configure" for word in call.keywords))
 
 
 def _is_pipe(descriptor: int) -> bool:
