@@ -1,7 +1,5 @@
 """What the build hook runs. People use `automovie-mcp lint`."""
 
-import sys
-
 from automovie_mcp.framework.diagnostics import passed
 from automovie_mcp.framework.errors import Refusal
 from automovie_mcp.framework.lint import lint
@@ -19,7 +17,3 @@ def main(arguments: list[str]) -> int:
     for diagnostic in found:
         print(diagnostic)
     return 0 if passed(found) else 1
-
-
-if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
