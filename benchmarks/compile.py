@@ -14,8 +14,8 @@ from pathlib import Path
 
 from big_production import write_production
 
+from automovie_mcp.production.compiled.inputs import SETTLED_NS
 from automovie_mcp.production.compiler.scaffold import create
-from automovie_mcp.production.inputs import SETTLED_NS
 from automovie_mcp.production.project import Project
 from automovie_mcp.production.store import Store
 

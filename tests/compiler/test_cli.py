@@ -8,7 +8,7 @@ import pytest
 from productions import AUTOMOVIE, CONFIG, automovie, example, shot_module, tiny, write
 
 from automovie_mcp.cli.automovie import COMMANDS, main
-from automovie_mcp.production.compiler import purity
+from automovie_mcp.production.authored import purity
 from automovie_mcp.production.compiler.run import compile_production
 from automovie_mcp.production.store import Store
 

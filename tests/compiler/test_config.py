@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from automovie_mcp.production.config import ConfigError, Cue, Sequence, parse_config
-from automovie_mcp.production.timeline import Layer, resolve
+from automovie_mcp.production.authored.config import ConfigError, Cue, Sequence, parse_config
+from automovie_mcp.production.authored.timeline import Layer, resolve
 
 TEXT = """\
 title = "Gate"

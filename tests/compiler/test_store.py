@@ -8,7 +8,7 @@ import pytest
 from productions import CONFIG, shot_module, write
 
 from automovie_mcp.framework.errors import Refusal
-from automovie_mcp.production import inputs, shelf
+from automovie_mcp.production.compiled import inputs, shelf
 from automovie_mcp.production.compiler.run import compile_production
 from automovie_mcp.production.project import Project
 from automovie_mcp.production.store import Store

@@ -3,8 +3,8 @@
 import pytest
 from productions import shot_module, tiny
 
+from automovie_mcp.production.compiled.inputs import Inputs
 from automovie_mcp.production.compiler.reach import reach
-from automovie_mcp.production.inputs import Inputs
 
 HIDDEN, IMPORT = "source-shot-nondeterministic", "source-import-unsupported"
 

@@ -12,7 +12,7 @@ import pytest
 from productions import AUTOMOVIE, CONFIG, automovie, shot_module, tiny, write
 
 from automovie_mcp.framework.errors import Refusal
-from automovie_mcp.production import shelf
+from automovie_mcp.production.compiled import shelf
 from automovie_mcp.production.compiler import pool
 from automovie_mcp.production.compiler.run import compile_production
 from automovie_mcp.production.compiler.trial import rebuild

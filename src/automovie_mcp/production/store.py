@@ -7,14 +7,15 @@ from weakref import WeakValueDictionary
 
 from automovie_mcp.framework.diagnostics import Diagnostic
 from automovie_mcp.framework.errors import Refusal, listing, shorten
-from automovie_mcp.production import inputs, shelf, timeline
+from automovie_mcp.production.authored import timeline
+from automovie_mcp.production.authored.config import MAIN, Config, Cue, Sequence
+from automovie_mcp.production.authored.timeline import Timeline
 from automovie_mcp.production.codes import screenplay
-from automovie_mcp.production.config import MAIN, Config, Cue, Sequence
-from automovie_mcp.production.entries import Asset, Entry, Shot, Stamps, Summary
-from automovie_mcp.production.inputs import Inputs
+from automovie_mcp.production.compiled import inputs, shelf
+from automovie_mcp.production.compiled.entries import Asset, Entry, Shot, Stamps, Summary
+from automovie_mcp.production.compiled.inputs import Inputs
 from automovie_mcp.production.project import GUIDE as PRODUCTION_GUIDE
 from automovie_mcp.production.project import Project
-from automovie_mcp.production.timeline import Timeline
 
 if TYPE_CHECKING:
     from automovie_mcp.engine.compiled import CompiledModel, Take

@@ -1,11 +1,11 @@
 """One open set: its content in memory, and what its file held when it was last read or written."""
 
-from hashlib import file_digest, sha256
 from pathlib import Path
 
 from automovie_mcp.engine.sets import SetDocument, dump_set, read_set
 from automovie_mcp.framework.errors import NextCall
 from automovie_mcp.framework.files import write_atomic
+from automovie_mcp.production.digests import digest, file_digest
 from automovie_mcp.studio.errors import engine_rules, file_access, refuse
 from automovie_mcp.studio.history import History
 
@@ -59,13 +59,12 @@ class Document:
         with file_access("write", path):
             write_atomic(file, data)
         self.file, self.path, self.saved = file, path, self.content
-        self._stamp = sha256(data).hexdigest()
+        self._stamp = digest(data)
         return True
 
 
 def _stamp(file: Path) -> str | None:
     try:
-        with file.open("rb") as stream:
-            return file_digest(stream, "sha256").hexdigest()
+        return file_digest(file)
     except FileNotFoundError:
         return None

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from automovie_mcp.framework.diagnostics import Diagnostic
 from automovie_mcp.framework.errors import Refusal, unknown
-from automovie_mcp.production import timeline
-from automovie_mcp.production.config import Config
-from automovie_mcp.production.entries import Asset, Shot
+from automovie_mcp.production.authored import timeline
+from automovie_mcp.production.authored.config import Config
+from automovie_mcp.production.compiled.entries import Asset, Shot
 from automovie_mcp.production.project import Project
 from automovie_mcp.production.store import Store
 from automovie_mcp.studio import wire

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 
-from automovie_mcp.production.entries import Shot
+from automovie_mcp.production.compiled.entries import Shot
 from automovie_mcp.studio.errors import refuse
 from automovie_mcp.studio.library import Edition
 

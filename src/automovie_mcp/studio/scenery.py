@@ -16,7 +16,7 @@ from automovie_mcp.engine.build import build_set
 from automovie_mcp.engine.compiled import CompiledModel, Node, Take
 from automovie_mcp.engine.sets import Placement, SetDocument, parse_set
 from automovie_mcp.framework.errors import listing
-from automovie_mcp.production.entries import Shot
+from automovie_mcp.production.compiled.entries import Shot
 from automovie_mcp.studio import changes
 from automovie_mcp.studio.camera import Camera
 from automovie_mcp.studio.document import Document

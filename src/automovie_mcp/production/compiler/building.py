@@ -17,15 +17,15 @@ from automovie_mcp.engine.model import Model
 from automovie_mcp.engine.record import Contract, Record
 from automovie_mcp.engine.sets import parse_set
 from automovie_mcp.engine.shots import Shot
-from automovie_mcp.production import entries
 from automovie_mcp.production.codes import source as codes
+from automovie_mcp.production.compiled import entries
+from automovie_mcp.production.compiled.entries import Asset
+from automovie_mcp.production.compiled.inputs import Inputs, listing_key
 from automovie_mcp.production.compiler import fingerprint
 from automovie_mcp.production.compiler.failures import failure, finding
 from automovie_mcp.production.compiler.jobs import Job, Result
 from automovie_mcp.production.compiler.limits import limited
 from automovie_mcp.production.compiler.loader import Loader
-from automovie_mcp.production.entries import Asset
-from automovie_mcp.production.inputs import Inputs, listing_key
 from automovie_mcp.production.project import Project
 
 PRINTED_CHARACTERS = 4000

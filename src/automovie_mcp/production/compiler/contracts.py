@@ -6,11 +6,11 @@ from itertools import pairwise
 from automovie_mcp.engine.record import Contract, Record, Source
 from automovie_mcp.framework.diagnostics import Diagnostic
 from automovie_mcp.framework.errors import shorten, unknown
+from automovie_mcp.production.authored.screenplay import Scene, scene_id
+from automovie_mcp.production.authored.syntax import Declared
+from automovie_mcp.production.authored.timeline import CLOCK_TOLERANCE, off_clock
 from automovie_mcp.production.codes import design, screenplay
 from automovie_mcp.production.codes import source as codes
-from automovie_mcp.production.compiler.syntax import Declared
-from automovie_mcp.production.screenplay import Scene, scene_id
-from automovie_mcp.production.timeline import CLOCK_TOLERANCE, off_clock
 
 
 def citation(shot: Declared, scenes: Mapping[str, Scene]) -> Iterator[Diagnostic]:

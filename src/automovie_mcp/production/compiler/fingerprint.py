@@ -4,9 +4,10 @@ import json
 from typing import TYPE_CHECKING, Any
 
 from automovie_mcp.engine.record import Record
-from automovie_mcp.production.config import Config
-from automovie_mcp.production.inputs import digest, format_stamp, scene_stamp
-from automovie_mcp.production.screenplay import Scene
+from automovie_mcp.production.authored.config import Config
+from automovie_mcp.production.authored.screenplay import Scene
+from automovie_mcp.production.compiled.inputs import format_stamp, scene_stamp
+from automovie_mcp.production.digests import digest
 
 if TYPE_CHECKING:
     from automovie_mcp.engine.compiled import Take

@@ -5,10 +5,11 @@ from typing import IO
 
 from automovie_mcp.engine.record import Contract, Record, Source
 from automovie_mcp.framework.diagnostics import Diagnostic
-from automovie_mcp.production.entries import Asset, Lines, Stamps, plain
+from automovie_mcp.production.authored.excerpts import Lines
+from automovie_mcp.production.compiled.entries import Asset, Stamps, storable
 
 
-@plain
+@storable
 @dataclass(frozen=True)
 class Job:
     """Build one shot of the module at `source`, or with no `shot`, that module's models."""
@@ -48,7 +49,7 @@ class Job:
         return tuple(sorted(path for path in paths if path.startswith("models/")))
 
 
-@plain
+@storable
 @dataclass(frozen=True)
 class Result:
     """It is followed on the pipe by the bytes of its models and its Take."""

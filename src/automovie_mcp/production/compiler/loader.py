@@ -10,12 +10,13 @@ from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import CodeType, ModuleType
 
-from automovie_mcp.production.compiler import purity
-from automovie_mcp.production.compiler.excerpts import cut_to
+from automovie_mcp.production.authored import purity
+from automovie_mcp.production.authored.excerpts import Lines, cut_to
+from automovie_mcp.production.authored.syntax import module_name
+from automovie_mcp.production.compiled.entries import Stamps
+from automovie_mcp.production.compiled.inputs import Inputs
 from automovie_mcp.production.compiler.reach import locate
-from automovie_mcp.production.compiler.syntax import module_name
-from automovie_mcp.production.entries import Lines, Stamps
-from automovie_mcp.production.inputs import Inputs, digest
+from automovie_mcp.production.digests import digest
 
 
 @lru_cache(32)

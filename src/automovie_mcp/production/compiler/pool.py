@@ -13,8 +13,8 @@ from itertools import islice
 from queue import Empty, SimpleQueue
 
 from automovie_mcp.framework.errors import listing
-from automovie_mcp.production import entries
 from automovie_mcp.production.codes import source as codes
+from automovie_mcp.production.compiled import entries
 from automovie_mcp.production.compiler.jobs import Job, Result, receive, send
 
 FORKS = sys.platform == "linux"

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 from automovie_mcp.engine.record import Source
 from automovie_mcp.framework.diagnostics import Diagnostic
+from automovie_mcp.production.authored import purity
+from automovie_mcp.production.authored.excerpts import Excerpt
+from automovie_mcp.production.authored.syntax import Import, Survey
 from automovie_mcp.production.codes import source as codes
 from automovie_mcp.production.codes.staging import OUTSIDE
-from automovie_mcp.production.compiler import purity
-from automovie_mcp.production.compiler.excerpts import Excerpt
+from automovie_mcp.production.compiled.entries import Stamps
+from automovie_mcp.production.compiled.inputs import Inputs
 from automovie_mcp.production.compiler.jobs import Job
-from automovie_mcp.production.compiler.syntax import Import, Survey
-from automovie_mcp.production.entries import Stamps
 from automovie_mcp.production.findings import Code
-from automovie_mcp.production.inputs import Inputs
 
 _BLOCKING = {codes.IMPORT_UNSUPPORTED.name, codes.FAILED.name, OUTSIDE.name}
 

@@ -10,12 +10,12 @@ from filelock import FileLock, Timeout
 from automovie_mcp.framework.diagnostics import Diagnostic, passed
 from automovie_mcp.framework.errors import Refusal
 from automovie_mcp.framework.files import write_atomic
-from automovie_mcp.production import shelf
 from automovie_mcp.production.codes.source import GUIDE
+from automovie_mcp.production.compiled import shelf
+from automovie_mcp.production.compiled.inputs import Inputs, code_digest
 from automovie_mcp.production.compiler.sources import Sources
 from automovie_mcp.production.compiler.summary import halted, summarise
 from automovie_mcp.production.compiler.units import Progress, Units
-from automovie_mcp.production.inputs import Inputs, code_digest
 from automovie_mcp.production.project import CONFIG, Project
 
 MEMO = f"{shelf.FOLDER}/memo.json"

@@ -8,18 +8,18 @@ from automovie_mcp.engine.errors import EngineError
 from automovie_mcp.engine.record import Source
 from automovie_mcp.engine.sets import read_set
 from automovie_mcp.framework.diagnostics import Diagnostic
-from automovie_mcp.production import screenplay
+from automovie_mcp.production.authored import screenplay
+from automovie_mcp.production.authored.config import Config, ConfigError
+from automovie_mcp.production.authored.screenplay import Scene
+from automovie_mcp.production.authored.syntax import Declared
 from automovie_mcp.production.codes import screenplay as screenplay_codes
 from automovie_mcp.production.codes import source as codes
 from automovie_mcp.production.codes.catalog import CODES
 from automovie_mcp.production.codes.staging import BAD_SET
+from automovie_mcp.production.compiled.entries import Stamps
+from automovie_mcp.production.compiled.inputs import CUT, Inputs, listing_key
 from automovie_mcp.production.compiler.reach import surveyed, unreadable
-from automovie_mcp.production.compiler.syntax import Declared
-from automovie_mcp.production.config import Config, ConfigError
-from automovie_mcp.production.entries import Stamps
-from automovie_mcp.production.inputs import CUT, Inputs, listing_key
 from automovie_mcp.production.project import CONFIG
-from automovie_mcp.production.screenplay import Scene
 
 
 @dataclass

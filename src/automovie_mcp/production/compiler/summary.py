@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from automovie_mcp.framework.diagnostics import Diagnostic
 from automovie_mcp.framework.errors import listing
+from automovie_mcp.production.authored.config import Config
 from automovie_mcp.production.codes.catalog import CODES, DESIGN, SOURCE
+from automovie_mcp.production.compiled.entries import Entry, Summary
 from automovie_mcp.production.compiler.sources import Sources
 from automovie_mcp.production.compiler.units import merged
 from automovie_mcp.production.compiler.whole import Whole, check_whole, gather_assets
-from automovie_mcp.production.config import Config
-from automovie_mcp.production.entries import Entry, Summary
 from automovie_mcp.production.findings import Outcome
 from automovie_mcp.production.project import CONFIG
 

@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 from automovie_mcp.framework.diagnostics import Diagnostic
 from automovie_mcp.framework.errors import Refusal
-from automovie_mcp.production import shelf
 from automovie_mcp.production.codes.source import GUIDE
+from automovie_mcp.production.compiled import shelf
+from automovie_mcp.production.compiled.inputs import Inputs
 from automovie_mcp.production.compiler.pool import Pool
 from automovie_mcp.production.compiler.reach import reach
 from automovie_mcp.production.compiler.sources import Sources
 from automovie_mcp.production.compiler.units import job_for, owners_of
+from automovie_mcp.production.digests import digest
 from automovie_mcp.production.findings import Outcome
-from automovie_mcp.production.inputs import Inputs, digest
 from automovie_mcp.production.project import Project
 
 if TYPE_CHECKING:

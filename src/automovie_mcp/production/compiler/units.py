@@ -6,17 +6,20 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from automovie_mcp.engine.record import Record, Source
-from automovie_mcp.production import inputs as keys
-from automovie_mcp.production import shelf, timeline
+from automovie_mcp.production.authored import timeline
+from automovie_mcp.production.authored.config import Config, Cue
+from automovie_mcp.production.authored.screenplay import FOLDER, scene_id
 from automovie_mcp.production.codes import source as codes
-from automovie_mcp.production.compiler import contracts, excerpts, fingerprint
+from automovie_mcp.production.compiled import inputs as keys
+from automovie_mcp.production.compiled import shelf
+from automovie_mcp.production.compiled.entries import Entry, Shot, Stamps
+from automovie_mcp.production.compiler import contracts, fingerprint
 from automovie_mcp.production.compiler.jobs import Job, Result
 from automovie_mcp.production.compiler.pool import Pool
 from automovie_mcp.production.compiler.reach import Reach, reach, surveyed
+from automovie_mcp.production.compiler.shifting import moved
 from automovie_mcp.production.compiler.sources import Sources
-from automovie_mcp.production.config import Config, Cue
-from automovie_mcp.production.entries import Entry, Shot, Stamps
-from automovie_mcp.production.screenplay import FOLDER, scene_id
+from automovie_mcp.production.digests import digest
 from automovie_mcp.production.store import Store
 
 if TYPE_CHECKING:
@@ -86,9 +89,7 @@ class Units:
 
     def _recipe(self, job: Job) -> str:
         trims = {(cue.start, cue.end) for cue in self._cues.get(job.name, ())} - {(0, None)}
-        return keys.digest(
-            repr((self._checks, self._config.limits, sorted(map(str, trims)))).encode()
-        )
+        return digest(repr((self._checks, self._config.limits, sorted(map(str, trims)))).encode())
 
     def _reuse(self, job: Job) -> bool:
         stored = self._shelf.entry(job.name)
@@ -111,7 +112,7 @@ class Units:
         key = keys.excerpt_key(entry.name, entry.source.path)
         now = entry.lines and surveyed(self._inputs, entry.source.path).excerpts.get(entry.name)
         if now and now.digest == entry.inputs[key] and now.lines != entry.lines:
-            return excerpts.moved(entry, now.lines)
+            return moved(entry, now.lines)
         return entry
 
     def _with_prose(self, entry: Entry) -> Entry | None:

@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 from automovie_mcp.engine.record import Source
 from automovie_mcp.framework.diagnostics import Diagnostic
 from automovie_mcp.framework.errors import listing, unknown
-from automovie_mcp.production import timeline
+from automovie_mcp.production.authored import timeline
+from automovie_mcp.production.authored.config import Config
+from automovie_mcp.production.authored.screenplay import Scene
 from automovie_mcp.production.codes import design, screenplay, staging
+from automovie_mcp.production.compiled.entries import Asset, Entry
+from automovie_mcp.production.compiled.inputs import FORMAT
 from automovie_mcp.production.compiler.sources import Sources, place
-from automovie_mcp.production.config import Config
-from automovie_mcp.production.entries import Asset, Entry
-from automovie_mcp.production.inputs import FORMAT
 from automovie_mcp.production.measure.continuity import Use, check_cut
 from automovie_mcp.production.project import CONFIG
-from automovie_mcp.production.screenplay import Scene
 
 Blamed = Iterator[tuple[str | None, Diagnostic]]
 """Findings, each with the shot that it counts against, if any."""

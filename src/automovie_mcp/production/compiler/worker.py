@@ -17,7 +17,7 @@ from contextlib import suppress
 from typing import IO
 
 from automovie_mcp import engine
-from automovie_mcp.production import entries
+from automovie_mcp.production.compiled import entries
 from automovie_mcp.production.compiler.building import Workshop
 from automovie_mcp.production.compiler.jobs import Job, receive, send
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from automovie_mcp.framework.errors import Refusal
-from automovie_mcp.production import shelf
+from automovie_mcp.production.compiled import shelf
 from automovie_mcp.production.delivery.footage import Footage, drawn
 from automovie_mcp.production.delivery.reels import Reel, record
 from automovie_mcp.production.delivery.video import GUIDE, require_extra

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from automovie_mcp.framework.files import replacing, write_atomic
-from automovie_mcp.production.config import FILM
+from automovie_mcp.production.authored.config import FILM
 from automovie_mcp.production.delivery.film import render_film
 from automovie_mcp.production.delivery.footage import Footage
 from automovie_mcp.production.delivery.otio import as_otio, shot_video

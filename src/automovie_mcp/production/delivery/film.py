@@ -8,8 +8,9 @@ from filelock import FileLock
 
 from automovie_mcp.framework.errors import Refusal
 from automovie_mcp.framework.files import write_atomic
-from automovie_mcp.production.config import FILM, Cue
-from automovie_mcp.production.config import Sequence as Cut
+from automovie_mcp.production.authored.config import FILM, Cue
+from automovie_mcp.production.authored.config import Sequence as Cut
+from automovie_mcp.production.authored.timeline import Timeline, resolve
 from automovie_mcp.production.delivery.footage import Footage
 from automovie_mcp.production.delivery.readiness import obstacles, whole_cut
 from automovie_mcp.production.delivery.receipt import write_receipt
@@ -17,7 +18,6 @@ from automovie_mcp.production.delivery.reels import Reel, ReelCache, plan, recor
 from automovie_mcp.production.delivery.video import GUIDE, join_videos, require_video
 from automovie_mcp.production.review.ledger import Ledger
 from automovie_mcp.production.store import Store
-from automovie_mcp.production.timeline import Timeline, resolve
 
 FINAL = f"renders/{FILM}.mp4"
 _QUOTED = 10

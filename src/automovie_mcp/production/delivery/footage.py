@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from automovie_mcp.production.entries import Shot
+from automovie_mcp.production.compiled.entries import Shot
 from automovie_mcp.production.repaint.renditions import Rendition, Renditions
 from automovie_mcp.production.store import Store
 from automovie_mcp.render import VERSION

@@ -4,8 +4,8 @@ import json
 from typing import Any
 from urllib.parse import quote
 
-from automovie_mcp.production.entries import Shot
-from automovie_mcp.production.timeline import Clip, Timeline
+from automovie_mcp.production.authored.timeline import Clip, Timeline
+from automovie_mcp.production.compiled.entries import Shot
 
 
 def shot_video(shot: str) -> str:

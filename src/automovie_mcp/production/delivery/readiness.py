@@ -1,10 +1,10 @@
 """What stands between a production and its delivery."""
 
 from automovie_mcp.framework.errors import Refusal
+from automovie_mcp.production.authored.timeline import Timeline
 from automovie_mcp.production.delivery.video import GUIDE
 from automovie_mcp.production.review.ledger import Standing
 from automovie_mcp.production.store import Store
-from automovie_mcp.production.timeline import Timeline
 
 EMPTY = "The cut is empty: write a shot in shots/, and compile."
 

@@ -1,14 +1,14 @@
 """The file beside a rendered film that says what it was made from."""
 
-import hashlib
 import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from automovie_mcp.framework.files import write_atomic
+from automovie_mcp.production.authored.timeline import Timeline
 from automovie_mcp.production.delivery.footage import Footage
-from automovie_mcp.production.timeline import Timeline
+from automovie_mcp.production.digests import digest, file_digest
 from automovie_mcp.render import VERSION
 
 FORMAT = 1
@@ -16,11 +16,6 @@ FORMAT = 1
 
 def receipt_path(video: Path) -> Path:
     return video.with_suffix(".receipt.json")
-
-
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def describe(timeline: Timeline, footage: Footage) -> dict[str, Any]:
@@ -50,7 +45,7 @@ def write_receipt(
         "renderer": VERSION,
         "cut": describe(timeline, footage),
         "reviews": reviews or {},
-        "digest": hashlib.sha256("".join(frames).encode()).hexdigest(),
+        "digest": digest("".join(frames).encode()),
         "frames": frames,
     }
     write_atomic(receipt_path(video), json.dumps(receipt, indent=1, ensure_ascii=False) + "\n")

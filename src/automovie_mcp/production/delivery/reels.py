@@ -1,6 +1,5 @@
 """A reel is a short run of the film, encoded on its own: the unit of caching and of shared work."""
 
-import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,9 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from automovie_mcp.framework.files import write_atomic
+from automovie_mcp.production.authored.timeline import Layer, Timeline
 from automovie_mcp.production.delivery.footage import Footage, Frames
 from automovie_mcp.production.delivery.video import ENCODER, write_video
-from automovie_mcp.production.timeline import Layer, Timeline
+from automovie_mcp.production.digests import digest
 
 if TYPE_CHECKING:
     from automovie_mcp.render import Pixels
@@ -44,7 +44,7 @@ def plan(timeline: Timeline, footage: Footage) -> list[Reel]:
     for _, numbers in groupby(range(timeline.frames), reel_of):
         frames = [timeline.layers(frame) for frame in numbers]
         content = [[(footage.identity(x.shot), x.index, x.weight) for x in f] for f in frames]
-        key = hashlib.sha256(json.dumps([timeline.fps, ENCODER, content]).encode()).hexdigest()
+        key = digest(json.dumps([timeline.fps, ENCODER, content]).encode())
         reels.append(Reel(key, timeline.fps, frames))
     return reels
 
@@ -109,4 +109,4 @@ class ReelCache:
         return self.folder / f"{reel.key}.txt"
 
     def _seal(self, reel: Reel, digests: list[str]) -> str:
-        return hashlib.sha256(self.video(reel).read_bytes() + "".join(digests).encode()).hexdigest()
+        return digest(self.video(reel).read_bytes() + "".join(digests).encode())

@@ -9,12 +9,12 @@ from itertools import groupby
 
 from PIL import Image
 
-from automovie_mcp.production.config import FILM
+from automovie_mcp.production.authored.config import FILM
+from automovie_mcp.production.authored.timeline import Clip, Timeline
 from automovie_mcp.production.delivery.footage import Footage
 from automovie_mcp.production.evidence.sitter import review_indices
 from automovie_mcp.production.evidence.target import Target
 from automovie_mcp.production.review.ledger import Standing
-from automovie_mcp.production.timeline import Clip, Timeline
 
 _PICTURE = 640, 640
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"

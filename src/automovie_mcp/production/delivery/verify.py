@@ -9,7 +9,8 @@ from automovie_mcp.framework.errors import Refusal
 from automovie_mcp.production.delivery.film import FINAL
 from automovie_mcp.production.delivery.footage import Footage
 from automovie_mcp.production.delivery.readiness import obstacles
-from automovie_mcp.production.delivery.receipt import describe, file_digest, receipt_path
+from automovie_mcp.production.delivery.receipt import describe, receipt_path
+from automovie_mcp.production.digests import file_digest
 from automovie_mcp.production.evidence.recipe import Recipe
 from automovie_mcp.production.repaint.renditions import Renditions
 from automovie_mcp.production.review.ledger import Ledger

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 from automovie_mcp import render
 from automovie_mcp.framework.errors import Refusal
 from automovie_mcp.framework.files import write_atomic
+from automovie_mcp.production.digests import digest, fingerprint
 from automovie_mcp.production.evidence import plain
 from automovie_mcp.production.evidence.recipe import Cited
 from automovie_mcp.production.evidence.results import Frame
-from automovie_mcp.production.evidence.target import Target, file_stem, fingerprint
+from automovie_mcp.production.evidence.target import Target, file_stem
 from automovie_mcp.production.guides import CAPTURE
-from automovie_mcp.production.inputs import digest
 
 if TYPE_CHECKING:
     from automovie_mcp.render import Pixels

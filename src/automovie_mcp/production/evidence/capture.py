@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from automovie_mcp import render
 from automovie_mcp.framework.errors import Refusal, listing
-from automovie_mcp.production.entries import Asset, Shot
+from automovie_mcp.production.compiled.entries import Asset, Shot
 from automovie_mcp.production.evidence import plain, recipe
 from automovie_mcp.production.evidence.contents import describe
 from automovie_mcp.production.evidence.frames import Frames, inline

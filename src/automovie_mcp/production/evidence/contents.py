@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from automovie_mcp import render
 from automovie_mcp.engine.record import Record
-from automovie_mcp.production.entries import Shot
+from automovie_mcp.production.compiled.entries import Shot
 from automovie_mcp.production.evidence.results import Capture, SubjectSeen, Visible
 from automovie_mcp.production.evidence.sitter import Sitter
 from automovie_mcp.production.store import Store

@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING
 
 from automovie_mcp import render
 from automovie_mcp.framework.image import Image
-from automovie_mcp.production import inputs
+from automovie_mcp.production.digests import digest, fingerprint
 from automovie_mcp.production.evidence import plain
 from automovie_mcp.production.evidence.cache import FrameCache, Receipt, png_path
 from automovie_mcp.production.evidence.recipe import Cited, Recipe
 from automovie_mcp.production.evidence.results import Frame
 from automovie_mcp.production.evidence.sitter import Sitter, seconds, sitter
-from automovie_mcp.production.evidence.target import Target, fingerprint, slug
+from automovie_mcp.production.evidence.target import Target, slug
 from automovie_mcp.production.repaint.renditions import Rendition
 from automovie_mcp.production.store import Store
 
@@ -60,32 +60,29 @@ class Frames:
 
     def name(self, target: Target, mark: str, *identity: object) -> str:
         """An id that a reader can tell from its neighbours."""
-        digest = fingerprint(target.kind, target.id, self.version, *identity)
-        return f"{slug(target.id)[:24]}-{mark}-{digest[:10]}"
+        whole = fingerprint(target.kind, target.id, self.version, *identity)
+        return f"{slug(target.id)[:24]}-{mark}-{whole[:10]}"
 
     def keep(
         self, sitter: Sitter, view: Recipe, pixels: "Pixels", *, evidence: bool = True
     ) -> tuple[Frame, bytes]:
         """Store one frame. Gives its PNG too."""
-        name, digest = self.id(sitter, view), render.pixel_digest(pixels)
-        frame = _frame(name, pixels, digest, view, sitter.fps)
-        cites = [Cited(name, view, digest)] if evidence else []
+        frame = _frame(self.id(sitter, view), pixels, view, sitter.fps)
+        cites = [Cited(frame.id, view, frame.digest)] if evidence else []
         return self._put(frame, view.target, sitter.content, cites, pixels)
 
     def keep_sheet(
         self, name: str, target: Target, first: Recipe, fps: int, pixels: "Pixels", *cites: Cited
     ) -> tuple[Frame, bytes]:
         """Store a sheet as a frame: a strip, or with `cites` a page of a worksheet."""
-        frame = _frame(name, pixels, render.pixel_digest(pixels), first, fps)
+        frame = _frame(name, pixels, first, fps)
         return self._put(frame, target, name, list(cites), pixels)
 
     def _put(
         self, frame: Frame, target: Target, content: str, cites: list[Cited], pixels: "Pixels"
     ) -> tuple[Frame, bytes]:
         png = render.encode_png(pixels)
-        self.cache.put(
-            Receipt(frame, target, content, self.version, cites, inputs.digest(png)), png
-        )
+        self.cache.put(Receipt(frame, target, content, self.version, cites, digest(png)), png)
         return frame, png
 
 
@@ -94,7 +91,7 @@ def inline(pixels: "Pixels", png: bytes | None = None) -> Image:
     return Image(*render.inline_image(pixels, png))
 
 
-def _frame(name: str, pixels: "Pixels", digest: str, view: Recipe, fps: int) -> Frame:
+def _frame(name: str, pixels: "Pixels", view: Recipe, fps: int) -> Frame:
     height, width = pixels.shape[:2]
-    time = seconds(view.index, fps)
-    return Frame(name, png_path(name), digest, view.index, time, view.pass_, width, height)
+    drawn, time = render.pixel_digest(pixels), seconds(view.index, fps)
+    return Frame(name, png_path(name), drawn, view.index, time, view.pass_, width, height)

@@ -1,6 +1,6 @@
 """`inspectSubject`."""
 
-from automovie_mcp.production.entries import Shot
+from automovie_mcp.production.compiled.entries import Shot
 from automovie_mcp.production.evidence import recipe
 from automovie_mcp.production.evidence.capture import metres, study
 from automovie_mcp.production.evidence.contents import rounded

@@ -22,7 +22,7 @@ from automovie_mcp.engine.compiled import (
     row,
 )
 from automovie_mcp.framework.errors import Refusal
-from automovie_mcp.production.entries import Asset, Shot
+from automovie_mcp.production.compiled.entries import Asset, Shot
 from automovie_mcp.production.evidence.recipe import ABOVE, SUBJECT_SEPARATOR, Recipe
 from automovie_mcp.production.evidence.sitter import Sitter
 from automovie_mcp.production.guides import CAPTURE

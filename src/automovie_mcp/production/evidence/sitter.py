@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from automovie_mcp.framework.errors import Refusal, shorten
-from automovie_mcp.production.entries import Asset, Shot
+from automovie_mcp.production.compiled.entries import Asset, Shot
+from automovie_mcp.production.digests import fingerprint
 from automovie_mcp.production.evidence.recipe import SUBJECT_SEPARATOR, Recipe
-from automovie_mcp.production.evidence.target import Target, fingerprint
+from automovie_mcp.production.evidence.target import Target
 from automovie_mcp.production.guides import CAPTURE, REPAINT, REVIEW
 from automovie_mcp.production.repaint.renditions import Rendition, Renditions
 from automovie_mcp.production.store import Store

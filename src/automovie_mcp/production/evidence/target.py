@@ -1,11 +1,11 @@
 """What a frame shows and a review judges."""
 
-import hashlib
-import json
 import re
 import unicodedata
 from dataclasses import dataclass
 from typing import Literal
+
+from automovie_mcp.production.digests import fingerprint
 
 Kind = Literal["shot", "rendition", "asset", "subject", "sequence", "film", "source", "design"]
 
@@ -27,11 +27,6 @@ class Target:
 class Drawable:
     kind: Literal["shot", "asset"]
     id: str
-
-
-def fingerprint(*parts: object) -> str:
-    """A digest of plain JSON values."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
 def slug(name: str) -> str:

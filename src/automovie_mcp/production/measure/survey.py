@@ -11,7 +11,7 @@ from automovie_mcp.engine.affine import Floats
 from automovie_mcp.engine.compiled import Take, row
 from automovie_mcp.engine.record import Record
 from automovie_mcp.framework.errors import Refusal
-from automovie_mcp.production.entries import Shot
+from automovie_mcp.production.compiled.entries import Shot
 from automovie_mcp.production.measure.names import Thing, UnmeasurableError, find, frame_of
 from automovie_mcp.production.measure.staging import Staging
 

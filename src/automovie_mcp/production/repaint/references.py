@@ -1,6 +1,5 @@
 """The pictures that a repaint is asked to look like."""
 
-import hashlib
 import io
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +10,7 @@ from PIL import Image, ImageOps
 
 from automovie_mcp.framework.errors import Refusal
 from automovie_mcp.framework.workspace import Workspace
+from automovie_mcp.production.digests import digest
 from automovie_mcp.production.repaint.renditions import GUIDE
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def read_references(root: Path, paths: Sequence[str]) -> tuple[dict[str, str], l
         if file.stat().st_size > MOST_BYTES:
             raise _unusable(path, f"is over {MOST_BYTES >> 20} MiB")
         data = file.read_bytes()
-        digests[path] = hashlib.sha256(data).hexdigest()
+        digests[path] = digest(data)
         pictures.append(_decode(path, data))
     return digests, pictures
 

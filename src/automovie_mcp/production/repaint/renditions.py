@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 from automovie_mcp.framework.errors import Refusal
 from automovie_mcp.framework.files import write_atomic
-from automovie_mcp.production.entries import Shot
-from automovie_mcp.production.evidence.target import file_stem, fingerprint
+from automovie_mcp.production.compiled.entries import Shot
+from automovie_mcp.production.digests import fingerprint
+from automovie_mcp.production.evidence.target import file_stem
 
 if TYPE_CHECKING:
     from automovie_mcp.render import Pixels

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from automovie_mcp.framework.context import Context
 from automovie_mcp.framework.errors import Refusal
 from automovie_mcp.framework.jobs import Job, Jobs
-from automovie_mcp.production.entries import Shot
+from automovie_mcp.production.compiled.entries import Shot
 from automovie_mcp.production.project import storage_failed
 from automovie_mcp.production.repaint.adapter import SETTING, RepaintAdapter, configured_adapter
 from automovie_mcp.production.repaint.renditions import GUIDE, RECEIPT, Order, Rendition, Renditions

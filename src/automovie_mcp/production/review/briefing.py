@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from automovie_mcp.framework.diagnostics import Diagnostic
 from automovie_mcp.framework.errors import Refusal, shorten
-from automovie_mcp.production.config import FILM
+from automovie_mcp.production.authored.config import FILM
+from automovie_mcp.production.digests import fingerprint
 from automovie_mcp.production.evidence.sitter import shot_id
-from automovie_mcp.production.evidence.target import Target, fingerprint
+from automovie_mcp.production.evidence.target import Target
 from automovie_mcp.production.findings import Outcome
 from automovie_mcp.production.guides import REVIEW
 from automovie_mcp.production.repaint.renditions import Rendition

@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING
 from automovie_mcp import render
 from automovie_mcp.framework.errors import Refusal, listing, shorten
 from automovie_mcp.framework.files import write_atomic
-from automovie_mcp.production.config import FILM
+from automovie_mcp.production.authored.config import FILM
+from automovie_mcp.production.compiled.inputs import Inputs
+from automovie_mcp.production.digests import fingerprint
 from automovie_mcp.production.evidence import plain
 from automovie_mcp.production.evidence.recipe import Recipe
-from automovie_mcp.production.evidence.target import Target, fingerprint
-from automovie_mcp.production.inputs import Inputs
+from automovie_mcp.production.evidence.target import Target
 from automovie_mcp.production.project import CONFIG
 from automovie_mcp.production.repaint.renditions import pointer_path
 from automovie_mcp.production.review.scope import Scope, scope_of

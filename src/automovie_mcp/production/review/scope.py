@@ -5,8 +5,10 @@ from dataclasses import astuple, dataclass, field, replace
 
 from automovie_mcp.framework.diagnostics import Diagnostic
 from automovie_mcp.framework.errors import Refusal
-from automovie_mcp.production.config import FILM
-from automovie_mcp.production.entries import Shot
+from automovie_mcp.production.authored.config import FILM
+from automovie_mcp.production.authored.timeline import Clip
+from automovie_mcp.production.compiled.entries import Shot
+from automovie_mcp.production.digests import fingerprint
 from automovie_mcp.production.evidence import recipe
 from automovie_mcp.production.evidence.recipe import Recipe
 from automovie_mcp.production.evidence.sitter import (
@@ -18,11 +20,10 @@ from automovie_mcp.production.evidence.sitter import (
     shot_view,
     staged,
 )
-from automovie_mcp.production.evidence.target import Target, fingerprint
+from automovie_mcp.production.evidence.target import Target
 from automovie_mcp.production.guides import REPAINT, REVIEW
 from automovie_mcp.production.review.criteria import Criterion, criteria
 from automovie_mcp.production.store import Store
-from automovie_mcp.production.timeline import Clip
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from automovie_mcp.engine.record import Source
 from automovie_mcp.framework.diagnostics import Diagnostic
 from automovie_mcp.framework.errors import shorten
+from automovie_mcp.production.authored.durations import durations
 from automovie_mcp.production.codes import screenplay as codes
-from automovie_mcp.production.durations import durations
 
 if TYPE_CHECKING:
     from markdown_it.token import Token

@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 
 from automovie_mcp.engine.record import Source
 from automovie_mcp.framework.diagnostics import Diagnostic
+from automovie_mcp.production.authored import purity
+from automovie_mcp.production.authored.excerpts import Excerpt, excerpts
 from automovie_mcp.production.codes import source as codes
-from automovie_mcp.production.compiler import purity
-from automovie_mcp.production.compiler.excerpts import Excerpt, excerpts
-from automovie_mcp.production.entries import plain
 
 _SHOT = (f"{purity.ENGINE}.shot", f"{purity.ENGINE}.shots.shot")
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
@@ -21,7 +20,6 @@ _ORDERLESS = {"builtins.len", "builtins.sorted"}
 _BUILTINS = {*vars(builtins), "__file__", "__builtins__"}
 
 
-@plain
 @dataclass(frozen=True)
 class Declared:
     """A shot, as far as it can be known without running it."""
@@ -33,7 +31,6 @@ class Declared:
     doc_line: int = 1
 
 
-@plain
 @dataclass(frozen=True)
 class Import:
     module: str
@@ -43,7 +40,6 @@ class Import:
     """The shot whose body holds it."""
 
 
-@plain
 @dataclass(frozen=True)
 class Hazard:
     finding: Diagnostic
@@ -51,7 +47,6 @@ class Hazard:
     unless_seeded: str | None = None
 
 
-@plain
 @dataclass(frozen=True)
 class Survey:
     shots: tuple[Declared, ...] = ()

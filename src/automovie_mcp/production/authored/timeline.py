@@ -7,8 +7,8 @@ from typing import Literal
 
 from automovie_mcp.engine.record import Source
 from automovie_mcp.framework.diagnostics import Diagnostic
+from automovie_mcp.production.authored.config import Cue, Sequence
 from automovie_mcp.production.codes import design
-from automovie_mcp.production.config import Cue, Sequence
 from automovie_mcp.production.project import CONFIG
 
 CLOCK_TOLERANCE = 0.02

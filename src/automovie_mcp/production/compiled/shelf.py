@@ -5,9 +5,10 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from automovie_mcp.framework.files import write_atomic
-from automovie_mcp.production import entries
-from automovie_mcp.production.entries import Entry, Summary
-from automovie_mcp.production.inputs import Inputs, digest
+from automovie_mcp.production.compiled import entries
+from automovie_mcp.production.compiled.entries import Entry, Summary
+from automovie_mcp.production.compiled.inputs import Inputs
+from automovie_mcp.production.digests import digest
 
 if TYPE_CHECKING:
     from automovie_mcp.engine.compiled import CompiledModel

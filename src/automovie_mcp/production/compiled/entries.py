@@ -7,16 +7,15 @@ from typing import Any, TypeVar
 from automovie_mcp.engine import record
 from automovie_mcp.engine.record import Contract, Source
 from automovie_mcp.framework.diagnostics import Diagnostic
+from automovie_mcp.production.authored.excerpts import Excerpt, Lines
+from automovie_mcp.production.authored.screenplay import Duration, Scene, Script
+from automovie_mcp.production.authored.syntax import Declared, Hazard, Import, Survey
 from automovie_mcp.production.findings import Outcome
-from automovie_mcp.production.screenplay import Duration, Scene, Script
 
 T = TypeVar("T")
 
 Stamps = dict[str, str | None]
 """The digest of each thing that a build depended on, or None if it was absent; see `Inputs`."""
-
-Lines = tuple[tuple[int, int], ...]
-"""Stretches of a file: the first and the last line of each."""
 
 
 @dataclass(frozen=True)
@@ -111,12 +110,13 @@ class Summary:
     """Those of `models/`."""
 
 
-_CLASSES = [Asset, Diagnostic, Duration, Entry, Outcome, Scene, Script, Shot, Summary]
+_CLASSES: list[type] = [Asset, Diagnostic, Entry, Outcome, Shot, Summary]
+_CLASSES += [Declared, Duration, Excerpt, Hazard, Import, Scene, Script, Survey]
 _TYPES: dict[str, Any] = {cls.__name__: cls for cls in _CLASSES}
 _TYPES |= {name: cls for name, cls in vars(record).items() if hasattr(cls, "__dataclass_fields__")}
 
 
-def plain(cls: type[T]) -> type[T]:
+def storable(cls: type[T]) -> type[T]:
     """Let another dataclass through `dumps` and `loads`."""
     _TYPES[cls.__name__] = cls
     return cls

@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from automovie_mcp.production import screenplay
-from automovie_mcp.production.compiler.syntax import Survey, survey
-from automovie_mcp.production.config import Config, ConfigError, parse_config
-from automovie_mcp.production.entries import Stamps
+from automovie_mcp.production.authored import screenplay
+from automovie_mcp.production.authored.config import Config, ConfigError, parse_config
+from automovie_mcp.production.authored.screenplay import Scene, Script
+from automovie_mcp.production.authored.syntax import Survey, survey
+from automovie_mcp.production.compiled.entries import Stamps
+from automovie_mcp.production.digests import digest
 from automovie_mcp.production.project import CONFIG, Project
-from automovie_mcp.production.screenplay import Scene, Script
 
 T = TypeVar("T")
 
@@ -24,11 +25,7 @@ CUT = ":cut"
 SETTLED_NS = 2_500_000_000
 """Longer than the coarsest tick of a file system's clock (FAT's is 2 s)."""
 
-_PACKAGE = Project(Path(__file__).parent.parent)
-
-
-def digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
+_PACKAGE = Project(Path(__file__).parents[2])
 
 
 def listing_key(folder: str, suffix: str = "") -> str:

@@ -1,0 +1,1 @@
+"""What a compile stores, and how to tell that it still holds. Read it through `Store`."""
