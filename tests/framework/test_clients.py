@@ -457,3 +457,20 @@ def test_sync_tools_run_one_at_a_time_unless_they_opt_out():
             thread.join()
     assert toolbox.controller.count == 4
     assert not Counter.meeting.broken
+
+
+def test_nan_inside_a_model_under_an_open_field_is_not_sent_as_null():
+    class Reading(BaseModel):
+        level: float | None
+
+    class Gauge:
+        """Use `read`."""
+
+        def read(self, broken: bool) -> dict[str, Any]:
+            """Read it."""
+            return {"note": "NaN", "last": Reading(level=float("nan") if broken else None)}
+
+    client = Client(Gauge())
+    assert client.call("read", broken=False) == {"note": "NaN", "last": {"level": None}}
+    error = client.send("read", broken=True).value["error"]
+    assert (error["code"], error["problems"][0]["path"]) == ("invalid_result", "last.level")

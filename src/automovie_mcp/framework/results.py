@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from pydantic_core import SchemaSerializer, SchemaValidator, ValidationError, from_json
+from pydantic_core import SchemaSerializer, SchemaValidator, ValidationError, from_json, to_json
 
 from automovie_mcp.framework.errors import Problem, Refusal
 from automovie_mcp.framework.explain import PROBLEMS, explain, refusal_for, step
@@ -75,6 +75,8 @@ class Results:
         except (ValueError, TypeError, AttributeError) as error:
             problems = _faults(result) or self._stray_image(result) or [_unreadable(error)]
             raise self._refusal(iter(problems)) from error
+        if is_open_ended and b"null" in data and (problems := _nulled(serializer, result)):
+            raise self._refusal(iter(problems))
         text = data.decode()
         if len(data) > _OUTLINE_FROM_BYTES and self._outline(text):
             return text, None
@@ -132,6 +134,13 @@ def _unreadable(error: Exception) -> Problem:
 
 def _faults(value: Any) -> list[Problem]:
     return list(islice(_unwritable(value, "", set()), PROBLEMS + 1))
+
+
+def _nulled(serializer: SchemaSerializer, result: Any) -> list[Problem]:
+    """A model that stands where any value may writes itself, and by default writes NaN as null."""
+    plain = serializer.to_python(result, by_alias=True, warnings=False)
+    data = to_json(plain, serialize_unknown=True, bytes_mode="hex")
+    return _faults(from_json(data)) if b"NaN" in data or b"Infinity" in data else []
 
 
 def _parts(value: Any) -> list[tuple[Any, Any]] | None:

@@ -173,7 +173,7 @@ def _import_file(file: Path) -> ModuleType:
         if (is_same or not taken) and "." not in file.stem and file.suffix == ".py":
             return importlib.import_module(".".join(parts))
         name = f"_target_{len(sys.modules)}"
-        loader = importlib.machinery.SourceFileLoader(name, str(file))
+        loader: Any = importlib.machinery.SourceFileLoader(name, str(file))
         spec = importlib.util.spec_from_file_location(name, file, loader=loader)
         assert spec is not None
         module = sys.modules[name] = importlib.util.module_from_spec(spec)
