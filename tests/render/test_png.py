@@ -75,6 +75,19 @@ def test_labels_in_any_script_stay_distinct_and_inside_their_tile():
     assert all(np.array_equal(sheet[:, 212:], sheets[-1][:, 212:]) for sheet in sheets)
 
 
+def test_labels_that_are_cut_short_keep_both_ends():
+    tile = np.zeros((40, 380, 3), np.uint8)
+    name = "प्रतीक्षालय_" * 9
+    labels = [f"{n}_{name}, {side} at 0.00 s" for n in (1, 2) for side in ("in", "out")]
+    assert len({pixel_digest(contact_sheet([(label, tile)])) for label in labels}) == 4
+
+
+def test_vowel_signs_that_a_font_lacks_are_not_all_one_box():
+    tile = np.zeros((40, 380, 3), np.uint8)
+    labels = ["зал कु", "зал कू", "зал के"]
+    assert len({pixel_digest(contact_sheet([(label, tile)])) for label in labels}) == 3
+
+
 def test_a_sheet_needs_a_picture():
     with pytest.raises(RenderError, match="1 to 1024"):
         contact_sheet([])

@@ -67,8 +67,11 @@ def _columns(count: int, aspect: float) -> int:
 
 def _write(pen: ImageDraw.ImageDraw, at: tuple[int, int], text: str, size: int, width: int) -> None:
     letters = unicodedata.normalize("NFC", " ".join(text[:300].split()))
-    able = (font for font in _fonts(size) if all(_spelled(c, font) == c for c in letters))
-    font = next(able, None) or next(_fonts(size))
+
+    def lacks(font: Font) -> int:
+        return sum(_spelled(letter, font) != letter for letter in letters)
+
+    font = next((f for f in _fonts(size) if not lacks(f)), None) or min(_fonts(size), key=lacks)
     pen.text(at, _fitted(letters, font, width), TEXT, font)
 
 
@@ -84,21 +87,31 @@ def _installed(name: str, size: int) -> Font | None:
     return None
 
 
+@cache
+def _unshaped(font: ImageFont.FreeTypeFont) -> Font:
+    """Shaping sets a lone vowel sign on a dotted circle, which hides that the font lacks it."""
+    return ImageFont.truetype(font.path, font.size, layout_engine=ImageFont.Layout.BASIC)
+
+
 def _fitted(letters: str, font: Font, width: int) -> str:
-    """One line that fits."""
-    line = "".join(_spelled(letter, font) for letter in letters)
-    if font.getlength(line) <= width:
-        return line
-    line = line[: width // 3]
-    while line and font.getlength(line + "...") > width:
-        line = line[:-1]
-    return line + "..."
+    """One line that fits. It loses its middle, as labels often differ only at the end."""
+    spelled = [_spelled(letter, font) for letter in letters]
+    line, head, tail = "".join(spelled), spelled[: len(spelled) // 2], spelled[len(spelled) // 2 :]
+    while (head or tail) and font.getlength(line) > width:
+        if len("".join(head)) >= len("".join(tail)):
+            head.pop()
+        else:
+            tail.pop(0)
+        line = "".join([*head, "...", *tail])
+    return line
 
 
 def _spelled(letter: str, font: Font) -> str:
     """A letter that the font lacks loses its accent, or else is shown as its escape."""
     if " " <= letter <= "~":
         return letter
+    if isinstance(font, ImageFont.FreeTypeFont) and font.layout_engine != ImageFont.Layout.BASIC:
+        font = _unshaped(font)
     if letter.isprintable() and bytes(font.getmask(letter)) != bytes(font.getmask("\uffff")):
         return letter
     plain = unicodedata.normalize("NFD", letter)[0]
