@@ -74,3 +74,58 @@ def test_a_chair_is_sat_on_in_the_middle_from_either_side(scene):
         shot = scene(at=(x, 0, 0))
         shot.ann.sit(shot.stage.add("chair", chair), end=0)
         assert shot.play().at("ann.pelvis", 1)[0] == pytest.approx(0, abs=0.001)
+
+
+@pytest.mark.parametrize(
+    ("anns", "bobs", "middle"),
+    [
+        ({"end": 4}, {"end": 4}, 0),
+        ({}, {}, 0),
+        ({"end": 6}, {"start": 3, "end": 6}, 0.85),
+        ({"end": 5}, {"start": 5, "end": 6}, 2.54),
+    ],
+)
+def test_two_who_walk_to_each_other_meet_face_to_face(scene, anns, bobs, middle):
+    shot = scene(at=(-3, 0, 0), turn=90)
+    bob = shot.add("bob", (3, 0, 0), turn=-90)
+    shot.ann.walk_to(bob, **anns)
+    bob.walk_to("ann", **bobs)
+    shot.play()
+    assert shot.at("ann", 6) == pytest.approx((middle - 0.46, 0, 0), abs=0.02)
+    assert shot.at("bob", 6) == pytest.approx((middle + 0.46, 0, 0), abs=0.02)
+    assert (shot.heading(6), shot.heading(6, "bob")) == pytest.approx((90, -90), abs=1)
+
+
+def test_a_runner_round_a_corner_covers_more_of_a_meeting_in_either_order(scene):
+    ends = []
+    for order in (1, -1):
+        shot = scene(at=(-6, 0, 2), turn=90)
+        bob = shot.add("bob", (3, 0, 0), turn=-90)
+        lines = [(shot.ann.run_to, bob, [(-4, 0, 0)]), (bob.walk_to, shot.ann, [])]
+        for go, to, via in lines[::order]:
+            go(to, via=via, end=4)
+        ends.append([shot.play().at("ann", 6)[0], shot.at("bob", 6)[0]])
+    assert ends[0] == ends[1] == pytest.approx([0.44, 1.37], abs=0.02)
+
+
+def test_three_who_walk_to_the_next_are_refused(scene):
+    shot = scene()
+    shot.add("bob", (3, 0, 0)).walk_to("ann", end=4)
+    shot.add("cy", (0, 0, 3)).walk_to("bob", end=4)
+    shot.ann.walk_to("cy", end=4)
+    with pytest.raises(EngineError, match="depends on itself"):
+        shot.faults()
+
+
+def test_a_place_along_a_bench_is_on_its_seat(scene):
+    def pelvis(place):
+        shot = scene(at=(0, 0, 1))
+        shot.ann.sit(place(shot.add("bench", scale=1.1)), end=0)
+        return shot.play().at("ann.pelvis", 1)
+
+    exact = pelvis(lambda bench: bench.offset((0.3, 0.45, 0)))
+    assert exact[0] == pytest.approx(0.33, abs=0.001)
+    assert pelvis(lambda bench: bench.offset((0.3, 0, 0))) == pytest.approx(exact, abs=1e-4)
+    assert pelvis(lambda bench: bench.part("seat").offset((0.3, 0, 0))) == pytest.approx(
+        exact, abs=1e-4
+    )

@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from automovie_mcp.engine import EngineError, figure, grid
+from automovie_mcp.engine import figure, grid
 
 
 def test_a_walk_starts_and_ends_at_rest_where_and_when_it_is_told(scene):
@@ -98,15 +98,6 @@ def test_two_can_walk_and_end_up_facing_each_other(scene):
     shot.ann.walk_to((1, 0, 1), face=bob, end=3)
     bob.walk_to((3, 0, 1), face=shot.ann, end=3)
     assert (shot.play().heading(4), shot.heading(4, "bob")) == pytest.approx((90, -90), abs=0.1)
-
-
-def test_two_who_each_walk_to_the_other_are_told_why_not(scene):
-    shot = scene()
-    bob = shot.add("bob", (4, 0, 0))
-    shot.ann.walk_to(bob, end=3)
-    bob.walk_to(shot.ann, end=3)
-    with pytest.raises(EngineError, match="fixed point"):
-        shot.faults()
 
 
 def test_it_sits_on_a_seat_and_stands_again(scene):

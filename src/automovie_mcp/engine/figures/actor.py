@@ -169,7 +169,7 @@ class Figure(Puppet):
             place = np.array([across, 0, 0.36 + load.half[2]])
             if spot is not None:
                 near = affine.apply(self.root_track(when)[0], place * (1, 1, 0) * self._size)
-                inset = (load.half[::2].max() + 0.04) * self._stature
+                inset = (float(load.half[::2].max()) + 0.04) * self._stature
                 place = self._local(props.shelf(spot, near, landed, inset)[None], when)[0]
             if spot is None or spot.point is None:
                 place[1] += load.origin[1] - load.bottom

@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from automovie_mcp.engine import affine, rotations
-from automovie_mcp.engine.actor import Actor
+from automovie_mcp.engine import affine, rays, rotations
+from automovie_mcp.engine.actor import Actor, Y
 from automovie_mcp.engine.affine import Floats
 from automovie_mcp.engine.errors import EngineError
 from automovie_mcp.engine.targets import Spot
 
 _HANDLES = ("grip", "handle")
+_COMPANY = 2.2  # times the room that is left before a thing
+_SEAT_SEARCH = 0.75  # m above a point that has no height
 
 
 def whereabouts(spot: Spot, times: Floats) -> Floats:
@@ -24,14 +26,23 @@ def approach(spot: Spot, here: Floats, time: float, room: float) -> Floats:
     if spot.actor is None or (spot.part is None and spot.point is not None):
         return np.array(spot.origin(when)[0])
     if spot.actor.model.figure:
-        goal, room = whereabouts(Spot(spot.actor), when)[0], 2.2 * room
+        goal, room = whereabouts(Spot(spot.actor), when)[0], _COMPANY * room
     elif spot.point is not None:
         goal = spot.origin(when)[0]
     else:
         frame, low, high = _box(spot, time)
         goal = affine.apply(frame, np.clip(affine.apply(affine.invert(frame), here), low, high))
+    return here + _short_of(goal, here, room)
+
+
+def meet(here: Floats, there: Floats, share: float, room: float) -> Floats:
+    """Where a walk ends that covers a share of the way to a figure who covers the rest."""
+    return here + _short_of(there, here, _COMPANY * room) * share
+
+
+def _short_of(goal: Floats, here: Floats, room: float) -> Floats:
     way = (goal - here) * np.array([1, 0, 1])
-    return here + affine.unit(way) * max(float(affine.length(way)) - room, 0)
+    return affine.unit(way) * max(float(affine.length(way)) - room, 0)
 
 
 def seat_of(spot: Spot) -> Spot:
@@ -49,7 +60,7 @@ def perch(seat: Spot, here: Floats, time: float, inset: float) -> tuple[Floats, 
     """The nearest place to sit, and the heading there. A part, or a point, is sat on facing +Z."""
     frame, low, high = _box(seat, time)
     if seat.point is not None:
-        return seat.origin(np.array([time]))[0], float(rotations.heading(frame[:, 2]))
+        return _on_top(seat, time), float(rotations.heading(frame[:, 2]))
     local = affine.apply(affine.invert(frame), here)
     margin = np.minimum(inset / affine.length(frame[:, :3].T), (high - low) / 2)
     # Twice as far from the ends as from the edge, which is the middle of a chair.
@@ -62,6 +73,20 @@ def perch(seat: Spot, here: Floats, time: float, inset: float) -> tuple[Floats, 
     place[1] = high[1]
     heading = rotations.heading(frame[:, axis] * (1 if front else -1))
     return affine.apply(frame, place), float(heading)
+
+
+def _on_top(seat: Spot, time: float) -> Floats:
+    """A point on a seat. One with no height, as in `bench.offset((0.5, 0, 0))`, is on its top."""
+    assert seat.actor is not None
+    when, actor = np.array([time]), seat.actor
+    point: Floats = seat.origin(when)[0]
+    if seat.point is None or seat.point[1]:
+        return point
+    world = affine.compose(actor.root_track(when)[0], actor.pose_track(when)[0])
+    above = point + Y * _SEAT_SEARCH
+    along, back = rays.cast(actor.model.compiled, world, above[None], point[None])
+    rise = 0.0 if back[0] else (1 - float(along[0])) * _SEAT_SEARCH
+    return point + Y * rise if rise > 1e-3 else point
 
 
 def shelf(spot: Spot, here: Floats, time: float, inset: float) -> Floats:

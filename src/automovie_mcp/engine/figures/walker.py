@@ -12,7 +12,7 @@ from automovie_mcp.engine import affine, codes, rotations, values
 from automovie_mcp.engine.actor import Actor, Y
 from automovie_mcp.engine.affine import Floats, Vec3
 from automovie_mcp.engine.errors import EngineError, unknown
-from automovie_mcp.engine.figures import gait, posing, props
+from automovie_mcp.engine.figures import gait, meeting, posing, props
 from automovie_mcp.engine.figures import skeleton as sk
 from automovie_mcp.engine.figures.curves import ramp
 from automovie_mcp.engine.figures.journey import SIDESTEP, Journey, Pace
@@ -42,6 +42,7 @@ class _Spell:
     """An action that takes steps. Its journey is worked out when first needed."""
 
     action: Action
+    origin: Callable[[], Floats]
     journey: Callable[[], Journey]
 
 
@@ -60,6 +61,7 @@ class Walker(Actor):
         """The model against the reference figure."""
         self._stature = self._size * scale[1]
         self._spells: list[_Spell] = []
+        self._errands: list[meeting.Errand] = []
         self._sits: list[tuple[Action, Callable[[], tuple[float, float]]]] = []
         """Each with when it starts to sink, and its seat's height."""
         self._stands: list[Action] = []
@@ -177,35 +179,54 @@ class Walker(Actor):
         start = values.number(start, "start")
         run, phase = verb == "run_to", values.number(phase, "phase", 0, 1)
 
-        def journey(here: Floats, found: float, stop: float) -> Journey:
+        goal, easy = spots[-1], (3.4 if run else 1.25) * self._stature**0.5
+        room, other = 0.42 * self._stature, goal.actor
+        theirs = other._errands if isinstance(other, Walker) and meeting.is_whole(goal) else []
+
+        def waypoints(here: Floats, stop: float) -> list[Floats]:
             points = [here]
-            for spot in spots:
-                points.append(props.approach(spot, points[-1], stop, 0.42 * self._stature))
+            for spot in spots[:-1]:
+                points.append(props.approach(spot, points[-1], stop, room))
+            return points
+
+        def journey(here: Floats, found: float, stop: float) -> Journey:
+            points = waypoints(here, stop)
+            if errand := meeting.oncoming(theirs, self.id, start, stop):
+                share = meeting.share(errand, start, stop, easy)
+                points.append(props.meet(points[-1], errand.last_leg(), share, room))
+            else:
+                points.append(props.approach(goal, points[-1], stop, room))
             # In sight, nobody is at full speed from one frame to the next.
             rests = from_rest or start > SLACK, to_rest or stop < self.stage.seconds - SLACK
             way = None if heading is None else lambda: heading(points[-1], stop)
             pace = Pace(start, stop, run, *rests, phase)
             return Journey(np.array(points), found, way, pace, SIDESTEP * self._stature)
 
+        least = 1.1 + 0.7 * (face is not None)
         if end is None and not to_rest:
             end = max(start, self.stage.seconds)
+        elif end is None and (errand := meeting.oncoming(theirs, self.id, start, start)):
+            end = max(errand.action.end, start + least)
         elif end is None:
             trial = journey(self._position.at(start), self._rotation.at(start)[1], start + 4)
-            easy = (3.4 if run else 1.25) * self._stature**0.5
-            end = round(
-                start + max(trial.effort / easy + trial.spare, 1.1 + 0.7 * (face is not None)), 2
+            end = round(start + max(trial.effort / easy + trial.spare, least), 2)
+        _, stop = self._act(verb, start, end, _FEET, goal)
+        spell = self._follow(lambda here, found: journey(here, found, stop))
+        if meeting.is_whole(goal):
+            self._errands.append(
+                meeting.Errand(spell.action, easy, lambda: waypoints(spell.origin(), stop)[-1])
             )
-        _, stop = self._act(verb, start, end, _FEET, spots[-1])
-        self._follow(lambda here, found: journey(here, found, stop))
         return stop
 
     def _follow(self, plan: Callable[[Floats, float], Journey], travels: bool = True) -> _Spell:
         """Make the last action a journey, from wherever it finds the figure."""
         action = self._done[-1][0]
 
+        def origin() -> Floats:
+            return self._position.found_by(move) if move else self._position.at(action.start)
+
         def journey() -> Journey:
-            here = self._position.found_by(move) if move else self._position.at(action.start)
-            return plan(here, float(self._rotation.found_by(turn)[1]))
+            return plan(origin(), float(self._rotation.found_by(turn)[1]))
 
         def position(times: Floats, _: Floats) -> Floats:
             return spell.journey().positions(times)
@@ -213,7 +234,7 @@ class Walker(Actor):
         def rotation(times: Floats, found: Floats) -> Floats:
             return found * (1 - Y) + Y * spell.journey().headings(times)[:, None]
 
-        spell = _Spell(action, lambda: self._planned(journey))
+        spell = _Spell(action, origin, lambda: self._planned(journey))
         move = self._position.add(action.start, action.end, position) if travels else None
         turn = self._rotation.add(action.start, action.end, rotation)
         self._spells.append(spell)
@@ -245,8 +266,8 @@ class Walker(Actor):
         key = key or plan
         if key in self._planning:
             raise EngineError(
-                f"{self.id}'s motion depends on itself, as when two figures each walk_to the "
-                "other; aim one of them at a fixed point instead.",
+                f"{self.id}'s motion depends on itself, as when three figures each walk_to the "
+                "next; aim one of them at a fixed point instead.",
                 source=self._done[-1][0].source,
             )
         if key not in self._plans:
