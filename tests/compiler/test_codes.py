@@ -74,6 +74,10 @@ SHOT_CASES = [
         "material-approximated",
         *body(THING.format("load_model('m_ID', 'assets/{}.gltf')"), "glass", "dull"),
     ),
+    (
+        "model-size-unlikely",
+        *body(THING.format("load_model('m_ID', 'assets/{}.obj')"), "huge", "large"),
+    ),
     ("value-out-of-range", *body("box('b', size=(1, {}, 1))", 0, 0.01)),
     ("limit-exceeded", *option("seconds", 601, 60)),
     (
@@ -167,6 +171,8 @@ def store(tmp_path_factory):
         "models/spare.py": CRATE_AGAIN.format("spare"),
         "sets/bare.json": "{}",
         "sets/broken.json": "{",
+        "assets/huge.obj": "v 0 0 0\nv 51 0 0\nv 0 1 0\nf 1 2 3\n",
+        "assets/large.obj": "v 0 0 0\nv 50 0 0\nv 0 1 0\nf 1 2 3\n",
         "assets/dull.gltf": gltf(paint),
         "assets/glass.gltf": gltf(paint | {"alphaMode": "BLEND"}),
     }

@@ -150,7 +150,7 @@ def test_what_is_only_approximated_is_one_warning(folder):
     path = textured(folder, {"name": "glass", "alphaMode": "BLEND", "pbrMetallicRoughness": base})
     (fault,) = load_model("m", path).faults
     assert (fault.code, fault.source.path) == ("material-approximated", "test_importing.py")
-    assert "'glass' loses transparency, metal" in fault.message
+    assert "material 'glass' loses transparency, metal" in fault.message
     assert "needs old wood.png" in fault.message
     assert load_model("m", path, approximate=True).faults == ()
 
@@ -296,3 +296,13 @@ def test_shape_keys_load_at_their_saved_weights(folder, node, top):
     primitive = {"attributes": {"POSITION": 0}, "targets": [{"POSITION": 0}]}
     meshes, nodes = [{"primitives": [primitive], "weights": [0.5]}], [{"mesh": 0, **node}]
     assert load_model("m", gltf(folder, meshes=meshes, nodes=nodes)).bounds[1][1] == top
+
+
+def test_a_file_that_looks_like_millimetres_is_a_warning_until_it_is_sized(folder):
+    path = folder / "stove.stl"
+    trimesh.creation.box((600, 900, 500)).export(path)
+    (fault,) = load_model("m", path.name).faults
+    assert fault.code == "model-size-unlikely"
+    assert "is 600 x 900 x 500 m" in fault.message
+    for size in ({"scale": 0.001}, {"height": 0.9}, {"scale": 1}):
+        assert load_model("m", path.name, **size).faults == ()

@@ -224,3 +224,101 @@ def test_a_tool_may_go_into_what_its_holder_reaches_for():
         cook.reach(pot.offset((0, 0.9, -0.3)))
 
     assert codes(measure(staging)) == []
+
+
+def test_only_a_check_that_has_more_to_tell_says_so():
+    def notes(count):
+        return ["has more" in f.message for f in stack(*range(2, 2 * count + 2, 2)).findings]
+
+    assert notes(20) == [False] * 20
+    assert notes(21) == [False] * 19 + [True]
+
+
+def test_waived_floaters_hide_nothing_that_sinks_later():
+    def staging(stage):
+        for n in range(30):
+            stage.add(f"balloon{n}", CRATE, at=(2 * n, 3, -5))
+        stage.add("stone", CRATE).move_to((0, -0.4, 0), end=1)
+        stage.waive("shot-node-floats", "They are balloons.")
+
+    assert "stone is 0.40 m into the ground" in only(measure(staging), "shot-node-sinks")
+
+
+@pytest.mark.parametrize(
+    ("pairs", "found"), [(3, "shot-bodies-intersect"), (2, "shot-check-incomplete")]
+)
+def test_running_out_of_pairs_is_no_pass(monkeypatch, pairs, found):
+    def staging(stage):
+        stage.add("p", PERSON, at=(0, 0, 1), turn=180).walk_to((0, 0, -1), end=2)
+        stage.add("room", ROOM)
+        stage.add("annex", ROOM)
+        stage.add("wall", WALL)
+
+    monkeypatch.setattr("automovie_mcp.production.measure.collisions._PAIRS", pairs)
+    assert codes(measure(staging)) == [found]
+
+
+def test_a_walker_is_tried_against_all_that_it_passes():
+    post = Model("post", box("body", (0.1, 2, 0.1)))
+
+    def staging(stage):
+        stage.add("p", PERSON, at=(-4, 0, -4)).run_to((4, 0, 4), end=4)
+        for n in range(100):
+            stage.add(f"post{n}", post, at=(-3.9 + n / 100, 0, 1))
+        stage.add("last", post, at=(3, 0, 3))
+
+    assert "through last" in only(measure(staging, seconds=4), "shot-bodies-intersect")
+
+
+def test_every_member_of_a_large_crowd_is_tried_against_scenery():
+    def staging(stage):
+        stage.crowd("band", PERSON, [(n, 0, -3) for n in range(50)]).walk_to((0, 0, 2), end=2)
+        stage.add("post", Model("post", box("body", (0.3, 2, 0.3))), at=(37, 0, -2))
+
+    assert "band-37 passes through post" in only(measure(staging), "shot-bodies-intersect")
+
+
+@pytest.mark.parametrize("then", ["nothing", "attach", "stand"])
+def test_a_seat_that_moves_off_leaves_its_sitter_on_air(then):
+    def staging(stage):
+        cart = stage.add("cart", Model("cart", box("seat", (0.5, 0.45, 0.4))))
+        person = stage.add("p", PERSON)
+        person.sit(cart, end=0)
+        cart.move_to((0, 0, -3), start=1.5, end=3)
+        if then != "nothing":
+            person.attach(cart) if then == "attach" else person.stand()
+
+    measured = measure(staging, seconds=3)
+    if then == "nothing":
+        assert "p is left sitting on air at 1.79 s" in only(measured, "shot-node-floats")
+    else:
+        assert codes(measured) == []
+
+
+@pytest.mark.parametrize(
+    ("at", "said"),
+    [
+        ((-5.35, 0, 0), "at its left edge"),
+        ((-5, 0, 0), None),
+        ((0, 0, -400), "a speck, 0.6%"),
+        ((0, 0, -100), None),
+    ],
+)
+def test_a_subject_that_is_barely_seen_is_told_of_once(at, said):
+    measured = measure(lambda s: s.add("p", PERSON, at=at), subjects=["p"], review=[0, 1])
+    assert all(outcome.passed for outcome in measured.outcomes)
+    if said:
+        assert said in only(measured, "shot-subject-barely-seen")
+    else:
+        assert codes(measured) == []
+
+
+def test_a_figure_that_sweeps_past_many_is_tried_against_them_all(monkeypatch):
+    def staging(stage):
+        stage.crowd("band", PERSON, [(x, 0, z) for x in range(-4, -1) for z in range(1, 4)])
+        stage.add("last", PERSON, at=(3, 0, 3))
+        stage.add("p", PERSON, at=(-4, 0, -4)).run_to((4, 0, 4), end=4)
+
+    monkeypatch.setattr("automovie_mcp.production.measure.collisions._STRIDE", 96)
+    monkeypatch.setattr("automovie_mcp.production.measure.collisions._NEIGHBOURS", 4)
+    assert "p passes through last" in only(measure(staging, seconds=4), "shot-bodies-intersect")

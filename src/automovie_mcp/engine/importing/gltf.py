@@ -146,7 +146,8 @@ class _Scene:
                 color, texture = old.get("diffuseFactor", (1, 1, 1)), old.get("diffuseTexture", {})
                 roughness = 1 - old.get("glossinessFactor", 1)
             if lost:
-                self._reading.approximate(f"{given.get('name', index)!r} loses {', '.join(lost)}")
+                name = given.get("name", index)
+                self._reading.approximate(f"material {name!r} loses {', '.join(lost)}")
             light = np.array(given.get("emissiveFactor", (0, 0, 0))) * (
                 "emissiveTexture" not in given
             )

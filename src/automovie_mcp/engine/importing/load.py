@@ -21,6 +21,8 @@ from automovie_mcp.engine.record import Fault
 from automovie_mcp.engine.source import calling_root
 
 _READERS = {".glb": gltf.read, ".gltf": gltf.read, ".obj": obj.read, ".stl": stl.read}
+_LIKELY = 50
+"""Metres across. A bigger model is more often in other units than so big."""
 
 
 @explained
@@ -28,7 +30,7 @@ def load_model(
     id: str,
     path: str | Path,
     *,
-    scale: float = 1,
+    scale: float | None = None,
     height: float | None = None,
     up: str = "y",
     turn: float = 0,
@@ -45,7 +47,7 @@ def load_model(
     Args:
         id: The model's id.
         path: The file, from the production's folder.
-        scale: Metres for each of the file's units: 0.001 for millimetres.
+        scale: Metres for each of the file's units: 0.001 for millimetres. By default, 1.
         height: Its height in metres, in place of `scale`.
         up: The file's upward axis, "y" or "z".
         turn: Degrees to turn it, so that its front is +Z.
@@ -58,7 +60,8 @@ def load_model(
     values.name(id, "A model's id, which comes before its file,")
     if up not in ("y", "z"):
         raise unknown("up axis", up, ["y", "z"])
-    scale = values.number(scale, "scale", 1e-9, 1e6)
+    sized = scale is not None or height is not None
+    scale = values.number(1 if scale is None else scale, "scale", 1e-9, 1e6)
     reading = Reading(calling_root(), path)
     items = _read(reading)
 
@@ -95,6 +98,13 @@ def load_model(
         surfaces = tuple(_surface(patch, fit, origin, color) for patch in item.patches)
         parts.append(replace(part, surfaces=surfaces, files=tuple(reading.files)))
     model = Model(id, parts, landmarks=landmarks)
+    if size > _LIKELY and not sized:
+        across = " x ".join(f"{side:.4g}" for side in high - low)
+        message = (
+            f"{reading.name} is {across} m, read as metres; give scale=0.001 for millimetres, "
+            "0.01 for centimetres, or height=. If it is that big, give scale=1."
+        )
+        model.faults += (Fault(codes.UNSCALED, message, model.source),)
     if reading.lost and not approximate:
         lost = list(reading.lost)
         more = f"; and {len(lost) - 5} more" if len(lost) > 5 else ""
@@ -102,7 +112,7 @@ def load_model(
             f"{reading.name} is only approximated: {'; '.join(lost[:5])}{more}. "
             "Look at it, then change the file or pass approximate=True."
         )
-        model.faults = (Fault(codes.APPROXIMATED, message, model.source),)
+        model.faults += (Fault(codes.APPROXIMATED, message, model.source),)
     return model
 
 

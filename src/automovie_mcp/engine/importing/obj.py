@@ -138,7 +138,7 @@ def _material(reading: Reading, entry: dict[str, str], folder: PurePosixPath) ->
     lost += ["the texture's options"] * bool(given and given.startswith("-"))
     lost += ["transparency"] * (numbers("d", 1 - numbers("tr", 0)[0])[0] < 0.99)
     if lost:
-        reading.approximate(f"{entry['newmtl']!r} loses {', '.join(lost)}")
+        reading.approximate(f"material {entry['newmtl']!r} loses {', '.join(lost)}")
     # With a texture, exporters write any Kd at all, even black, and mean the texture.
     color = numbers("kd", 0.6)[:3] if picture is None else [1.0] * 3
     roughness = numbers("pr", 1 - min(numbers("ns", 62)[0] / 1000, 1) ** 0.5)[0]

@@ -44,7 +44,9 @@ EVENT_UNCLAIMED = Code(
 
 FOOT_SLIDES = _warning("shot-foot-slides", "A foot moves over 3 cm while it is on the ground.")
 FLOATS = _warning(
-    "shot-node-floats", "A node at rest is over 3 cm from everything that leads to the ground."
+    "shot-node-floats",
+    "A node at rest is over 3 cm from everything that leads to the ground, or a seat moves from "
+    "under its sitter.",
 )
 SINKS = _warning(
     "shot-node-sinks",
@@ -55,6 +57,16 @@ BODIES_INTERSECT = _warning(
 )
 CAMERA_INSIDE = _warning(
     "shot-camera-inside", "The camera is inside a node, passes through one, or is underground."
+)
+BARELY_SEEN = Code(
+    "shot-subject-barely-seen",
+    "representability",
+    _CLAIMS,
+    "At a review time a subject is a speck, or only a sliver of it is in frame.",
+    "warning",
+)
+CHECK_INCOMPLETE = _warning(
+    "shot-check-incomplete", "The stage is too crowded for every pair of near nodes to be tried."
 )
 AXIS_CROSSED = _warning(
     "cut-axis-crossed", "Across a cut, the camera changes sides of the line between two subjects."
@@ -74,7 +86,15 @@ ACTOR_JUMPS = _warning(
 )
 WAIVER_UNUSED = _warning("shot-waiver-unused", "A shot waives a warning that it doesn't raise.")
 
-SHOT_WARNINGS = (FOOT_SLIDES, FLOATS, SINKS, BODIES_INTERSECT, CAMERA_INSIDE)
+SHOT_WARNINGS = (
+    FOOT_SLIDES,
+    FLOATS,
+    SINKS,
+    BODIES_INTERSECT,
+    CAMERA_INSIDE,
+    BARELY_SEEN,
+    CHECK_INCOMPLETE,
+)
 CUT_WARNINGS = (AXIS_CROSSED, JUMP_CUT, EYELINE_BROKEN, DIRECTION_REVERSED, ACTOR_JUMPS)
 CODES = (
     PREDICATE_FAILED,

@@ -56,6 +56,13 @@ APPROXIMATED = Code(
     "An imported material can only be approximated.",
     "warning",
 )
+UNSCALED = Code(
+    codes.UNSCALED,
+    "constraints-and-ranges",
+    _MODELS,
+    "A model imported with no `scale` or `height` is over 50 m across, so may not be in metres.",
+    "warning",
+)
 BAD_SET = Code(
     codes.BAD_SET,
     "downstream-consumability",

@@ -5,7 +5,6 @@ arm raises nothing, and a probe that crosses another node's surface is a real ov
 """
 
 from collections.abc import Iterator
-from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +14,11 @@ from automovie_mcp.engine.affine import Floats
 from automovie_mcp.engine.boxes import BoxTree, overlaps
 from automovie_mcp.engine.compiled import Node
 from automovie_mcp.framework.diagnostics import Diagnostic
-from automovie_mcp.production.codes.measured import BODIES_INTERSECT, CAMERA_INSIDE
+from automovie_mcp.production.codes.measured import (
+    BODIES_INTERSECT,
+    CAMERA_INSIDE,
+    CHECK_INCOMPLETE,
+)
 from automovie_mcp.production.measure.staging import Staging
 
 _SPOKES = np.concatenate([np.zeros((1, 3)), np.eye(3), -np.eye(3)]) / 4
@@ -23,8 +26,7 @@ _MOST_PARTS = 8
 _SHOULDERS = 0.14  # the least room between two figures' centres, as a share of their height
 _FLATTEN = np.array([1, 0.25, 1], np.float32)  # so that a child still collides with an adult
 _ROOM = 1.0  # m: an open mesh whose walls are further off than this is a room, not a solid
-_MOST = 20  # findings for one shot
-_NEIGHBOURS = 64  # tried for each body, so that a heap costs no more than a row
+_NEIGHBOURS = 64  # tried for each figure, so that a heap costs no more than a row
 _STRIDE = 12  # frames that are tried together, so that a long walk meets only what it passes
 _PAIRS = 5000  # of nodes whose triangles are tried in one shot
 
@@ -53,15 +55,28 @@ def camera_inside(staging: Staging) -> Iterator[Diagnostic]:
 def bodies_intersect(staging: Staging) -> Iterator[Diagnostic]:
     """Once for each pair of nodes or crowds."""
     told: set[frozenset[str]] = set()
-    for node, other, index, fact in chain(_crowded(staging), _pierced(staging, told)):
-        if (pair := _pair(node, other)) not in told:
-            told.add(pair)
-            yield BODIES_INTERSECT.at(
-                staging.source(node.id, index),
-                f"{node.id} {fact} at {staging.clock(index)}; move one of them, or go round.",
+
+    def tell(node: Node, other: Node, index: int, fact: str) -> Diagnostic:
+        told.add(_pair(node, other))
+        return BODIES_INTERSECT.at(
+            staging.source(node.id, index),
+            f"{node.id} {fact} at {staging.clock(index)}; move one of them, or go round.",
+        )
+
+    yield from (tell(*meeting) for meeting in _crowded(staging))
+    untold = (each for each in _suspects(staging) if _pair(each[0], each[2]) not in told)
+    for tried, (node, probes, other) in enumerate(untold):
+        if tried == _PAIRS:
+            yield CHECK_INCOMPLETE.at(
+                staging.source(node.id),
+                f"The check for bodies that intersect stopped after {_PAIRS:,} pairs of near "
+                f"nodes, at {node.id} and {other.id}, so the rest are unchecked; merge still "
+                "scenery into fewer models, or look at a strip and waive this.",
             )
-            if len(told) == _MOST:
-                return
+            return
+        meant = staging.in_contact(node, other)
+        if not meant.all() and (entry := _entry(staging, probes, other, meant)):
+            yield tell(node, other, entry[0], f"passes through {other.id}.{entry[1]}")
 
 
 def _pair(node: Node, other: Node) -> frozenset[str]:
@@ -82,13 +97,19 @@ def _crowded(staging: Staging) -> Iterator[tuple[Node, Node, int, str]]:
         * np.array([np.ptp(np.array(staging.box_track(n))[:, 0, 1]) for n in figures])
     )
     nearest: dict[frozenset[str], tuple[float, int, int, int]] = {}
-    for first in range(0, staging.take.frames, _STRIDE):
-        spell = trunks[:, first : first + _STRIDE]
+    spells = [(first, _STRIDE) for first in range(0, staging.take.frames, _STRIDE)]
+    for first, count in spells:
+        spell = trunks[:, first : first + count]
         low, high = spell.min(axis=1) - room[:, None], spell.max(axis=1) + room[:, None]
         ones, others = BoxTree(low, high).pairs(low, high, _NEIGHBOURS)
+        cut_short = np.bincount(ones).max() == _NEIGHBOURS
         ones, others = ones[ones > others], others[ones > others]
         gaps = affine.length(spell[ones] - spell[others])
         close = np.flatnonzero(gaps.min(axis=1) < room[ones] + room[others])
+        if cut_short and not len(close) and spell.shape[1] > 1:
+            # A fast crowd sweeps over many neighbours. In less time it sweeps over fewer.
+            half = spell.shape[1] // 2
+            spells += [(first, half), (first + half, spell.shape[1] - half)]
         for at in close[np.unique(ones[close], return_index=True)[1]]:
             found = float(gaps[at].min()), first + int(gaps[at].argmin()), ones[at], others[at]
             pair = _pair(figures[ones[at]], figures[others[at]])
@@ -99,33 +120,42 @@ def _crowded(staging: Staging) -> Iterator[tuple[Node, Node, int, str]]:
             yield figures[one], figures[other], index, fact
 
 
-def _pierced(staging: Staging, told: set[frozenset[str]]) -> Iterator[tuple[Node, Node, int, str]]:
-    untold = (each for each in _suspects(staging) if _pair(each[0], each[2]) not in told)
-    for node, probes, other in islice(untold, _PAIRS):
-        meant = staging.in_contact(node, other)
-        if not meant.all() and (entry := _entry(staging, probes, other, meant)):
-            yield node, other, entry[0], f"passes through {other.id}.{entry[1]}"
-
-
 def _suspects(staging: Staging) -> Iterator[tuple[Node, Floats, Node]]:
-    """Each body and its probes, with each node that they come near. Subjects come first."""
+    """Each body and its probes, with each node that they come near."""
     subjects = set(staging.record.contract.subjects)
-    for name in sorted(staging.groups, key=lambda name: name not in subjects):
-        for node in staging.sample(staging.groups[name]):
-            # Still scenery overlaps on purpose, as walls do at a corner.
-            active = node.model.figure or len(node.root) > 1 or len(node.pose) > 1
-            if not active and node.id not in subjects:
-                continue
-            probes = _probes(node, _MOST_PARTS)
-            if active and not node.model.figure:
-                probes = probes[:, (probes != probes[:1]).any(axis=(0, 2, 3))]
-            if not probes.size:
-                continue
-            low, high = probes.min(axis=(0, 1, 2)), probes.max(axis=(0, 1, 2))
-            for other in staging.near(low, high, None if name in subjects else _NEIGHBOURS):
-                both_figures = node.model.figure and other.model.figure
-                if other is not node and not both_figures and (active or other.id in subjects):
-                    yield node, probes, other
+    for node, sampled in _bodies(staging):
+        # Still scenery overlaps on purpose, as walls do at a corner.
+        active = node.model.figure or len(node.root) > 1 or len(node.pose) > 1
+        if not active and node.id not in subjects:
+            continue
+        low, high = staging.box_track(node)
+        others = {
+            other.id
+            for other in staging.near(low.min(axis=0), high.max(axis=0))
+            if other is not node
+            and not (node.model.figure and other.model.figure)
+            and (sampled or other.group != node.group)
+            and (active or other.id in subjects)
+        }
+        if not others:
+            continue
+        probes = _probes(node, _MOST_PARTS)
+        if active and not node.model.figure:
+            probes = probes[:, (probes != probes[:1]).any(axis=(0, 2, 3))]
+        if probes.size:
+            near = staging.near(probes.min(axis=(0, 1, 2)), probes.max(axis=(0, 1, 2)))
+            yield from ((node, probes, other) for other in near if other.id in others)
+
+
+def _bodies(staging: Staging) -> list[tuple[Node, bool]]:
+    """Subjects first, and last the members of large crowds who are not in their sample.
+
+    A crowd keeps its shape, so the sample alone is tried against its fellows.
+    """
+    subjects = set(staging.record.contract.subjects)
+    sampled = {node.id for nodes in staging.groups.values() for node in staging.sample(nodes)}
+    bodies = [(node, node.id in sampled) for node in staging.solids]
+    return sorted(bodies, key=lambda b: (not b[1], subjects.isdisjoint((b[0].id, b[0].group))))
 
 
 def _probes(node: Node, most: int) -> Floats:

@@ -1,7 +1,8 @@
 """Everything that is measured on one shot's frames."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 from automovie_mcp.engine.compiled import Take
@@ -17,7 +18,9 @@ from automovie_mcp.production.measure.edges import edges_of
 from automovie_mcp.production.measure.feet import sliding_feet
 from automovie_mcp.production.measure.sight import Sight
 from automovie_mcp.production.measure.staging import Staging
-from automovie_mcp.production.measure.support import unsupported
+from automovie_mcp.production.measure.support import Support, seats_left
+
+_MOST = 20  # findings of one check, for one shot
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ def measure_shot(take: Take, record: Record, aspect: float, cuts: Iterable[int] 
     """`cuts` are the frames where a trim enters or leaves the shot. The take must be finite."""
     staging = Staging(take, record, aspect)
     sight = Sight(staging)
-    results = [*sight.subjects(), *check_claims(staging, sight), *_warnings(staging)]
+    results = [*sight.subjects(), *check_claims(staging, sight), *_warnings(staging, sight)]
     frames = {0, take.frames - 1, *(index for index in cuts if 0 <= index < take.frames)}
     return Measured(
         [result for result in results if isinstance(result, Diagnostic)],
@@ -41,9 +44,18 @@ def measure_shot(take: Take, record: Record, aspect: float, cuts: Iterable[int] 
     )
 
 
-def _warnings(staging: Staging) -> Iterator[Diagnostic]:
-    checks = (camera_inside, unsupported, sliding_feet, bodies_intersect)
-    found = [warning for check in checks for warning in check(staging)]
+def _warnings(staging: Staging, sight: Sight) -> Iterator[Diagnostic]:
+    support = Support(staging)
+    checks = (
+        camera_inside(staging),
+        support.sunk(),
+        support.floating(),
+        seats_left(staging),
+        sliding_feet(staging),
+        bodies_intersect(staging),
+        sight.barely_seen(),
+    )
+    found = [warning for check in checks for warning in _first(check)]
     waivers = staging.record.waivers
     waived, raised = {waiver.code for waiver in waivers}, {warning.code for warning in found}
     yield from (warning for warning in found if warning.code not in waived)
@@ -54,3 +66,13 @@ def _warnings(staging: Staging) -> Iterator[Diagnostic]:
             yield NAME_UNKNOWN.at(waiver.source, unknown("waivable warning", waiver.code, waivable))
         elif waiver.code in own and waiver.code not in raised:
             yield unused_waiver(staging.record.contract.id, waiver.code, waiver.source)
+
+
+def _first(check: Iterator[Diagnostic]) -> list[Diagnostic]:
+    """As many as can be acted on. If there are more, the last one says so."""
+    found = list(islice(check, _MOST + 1))
+    if len(found) > _MOST:
+        last, _ = found[-2:]
+        more = f"This check stopped at {_MOST} findings, and has more: fix these and compile again."
+        found[-2:] = [replace(last, message=f"{last.message} {more}")]
+    return found

@@ -6,16 +6,20 @@ from functools import lru_cache
 from automovie_mcp import render
 from automovie_mcp.engine.compiled import Snapshot
 from automovie_mcp.framework.diagnostics import Diagnostic
-from automovie_mcp.production.codes.measured import SUBJECT_HIDDEN
+from automovie_mcp.production.codes.measured import BARELY_SEEN, SUBJECT_HIDDEN
 from automovie_mcp.production.findings import Outcome
 from automovie_mcp.production.measure.names import Thing, UnmeasurableError, find, frame_of
 from automovie_mcp.production.measure.staging import Staging
+
+_SPECK = 0.01  # of the frame's height: 7 pixels at 720
+_SLIVER = 0.03  # of the frame's width or height, in from an edge
 
 
 class Sight:
     def __init__(self, staging: Staging) -> None:
         self._staging = staging
         self._snapshot = lru_cache(maxsize=4)(staging.take.snapshot)
+        self._slight: dict[str, Diagnostic] = {}
 
     def of(self, thing: Thing, index: int) -> "render.Visibility":
         ids = [node.id for node in thing.nodes]
@@ -33,6 +37,10 @@ class Sight:
             except UnmeasurableError as error:
                 yield error.code.at(contract.source, str(error))
 
+    def barely_seen(self) -> Iterator[Diagnostic]:
+        """Once for each of the subjects that `subjects` passed on too little."""
+        yield from self._slight.values()
+
     def _subject(self, name: str, thing: Thing, index: int) -> Iterator[Diagnostic | Outcome]:
         staging, seen = self._staging, self.of(thing, index)
         most = staging.record.contract.max_hidden
@@ -46,6 +54,10 @@ class Sight:
             round(index / staging.take.fps, 3),
         )
         if passed:
+            if seen.box and (fact := _too_little(seen.box, staging.aspect)):
+                message = f"{name} is {fact} at {staging.clock(index)}; aim or move the camera."
+                finding = BARELY_SEEN.at(staging.source("camera", index), message)
+                self._slight.setdefault(name, finding)
             return
         if seen.in_frame:
             hiders = " and ".join(list(seen.hidden_by)[:2]) or "other nodes"
@@ -59,6 +71,17 @@ class Sight:
             f"{name} is {fact} at {staging.clock(index)}; {way_out}, or for an entrance or a "
             "reveal give @shot visible_at.",
         )
+
+
+def _too_little(box: "render.Box", aspect: float) -> str | None:
+    """Why what is in frame of a subject is too little to judge, if it is."""
+    left, top, right, bottom = box
+    reach = {"left": right, "right": 1 - left, "top": bottom, "bottom": 1 - top}
+    edge = min(reach, key=reach.__getitem__)
+    if reach[edge] < _SLIVER:
+        return f"only in the last {reach[edge]:.1%} of the frame, at its {edge} edge,"
+    size = max((right - left) * aspect, bottom - top)
+    return f"a speck, {size:.1%} of the frame's height," if size < _SPECK else None
 
 
 def _bearing(thing: Thing, snapshot: Snapshot, index: int, aspect: float) -> str:

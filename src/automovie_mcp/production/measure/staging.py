@@ -72,11 +72,15 @@ class Staging:
                 if action.verb in _HOLDING:
                     meant[:] = True
                 elif action.verb in ("reach", "sit"):
-                    risen = [a.end for a in actions if a.verb == "stand" and a.end > action.end]
-                    end = min(risen, default=take.frames / take.fps)
+                    stand = self.stand_after(action)
+                    end = stand.end if stand else take.frames / take.fps
                     end = (end if action.verb == "sit" else action.end) + _LETTING_GO
                     meant[take.index_at(action.start) : take.index_at(end) + 1] = True
         return meant
+
+    def stand_after(self, sit: Action) -> Action | None:
+        later = [a for a in self._actions[sit.node] if a.verb == "stand" and a.end > sit.end]
+        return min(later, key=lambda action: action.end, default=None)
 
     @staticmethod
     def sample(nodes: Sequence[Node]) -> Sequence[Node]:
@@ -105,9 +109,9 @@ class Staging:
         )
         return BoxTree(*boxes.reshape(-1, 2, 3).transpose(1, 0, 2))
 
-    def near(self, low: Floats, high: Floats, most: int | None = None) -> list[Node]:
+    def near(self, low: Floats, high: Floats) -> list[Node]:
         """The nodes that enter a box at any time."""
-        return [self.solids[number] for number in self._swept.touching(low, high, most)]
+        return [self.solids[number] for number in self._swept.touching(low, high)]
 
     def parts_near(
         self, node: Node, low: Floats, high: Floats

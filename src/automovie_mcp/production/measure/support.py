@@ -1,7 +1,6 @@
 """Things that float above their support, or sink into it."""
 
 from collections.abc import Iterator
-from itertools import chain, islice
 
 import numpy as np
 
@@ -15,18 +14,47 @@ from automovie_mcp.production.measure.staging import Staging
 
 _SLACK = 0.03  # m
 _HEAP = 32  # a node among this many others is taken to rest on one of them
-_MOST = 20  # findings for one shot
+_ADRIFT = 0.25  # m that a seat may move under its sitter
 _UP = np.array([0.0, 1.0, 0.0])
 
 
-def unsupported(staging: Staging) -> Iterator[Diagnostic]:
+class Support:
     """Checked on the first and last frames and at review times; once for each node or crowd."""
-    frames = sorted({0, staging.take.frames - 1, *staging.review_frames})
-    if all(len(node.root) == len(node.pose) == 1 for node in staging.take.nodes):
-        frames = [0]
-    told: set[str] = set()
-    moments = (_Moment(staging, index, told) for index in frames)
-    return islice((f for m in moments for f in chain(m.sunk(), m.floating())), _MOST)
+
+    def __init__(self, staging: Staging) -> None:
+        frames = sorted({0, staging.take.frames - 1, *staging.review_frames})
+        if all(len(node.root) == len(node.pose) == 1 for node in staging.take.nodes):
+            frames = [0]
+        told: set[str] = set()
+        self._moments = [_Moment(staging, index, told) for index in frames]
+
+    def sunk(self) -> Iterator[Diagnostic]:
+        return (finding for moment in self._moments for finding in moment.sunk())
+
+    def floating(self) -> Iterator[Diagnostic]:
+        return (finding for moment in self._moments for finding in moment.floating())
+
+
+def seats_left(staging: Staging) -> Iterator[Diagnostic]:
+    """Figures left sitting on air, which their planted feet hide from `Support`."""
+    take = staging.take
+    for sit in staging.record.actions:
+        if sit.verb != "sit" or sit.node not in take.by_id or sit.target not in take.by_id:
+            continue
+        sitter, seat = take.by_id[sit.node], take.by_id[sit.target]
+        stand = staging.stand_after(sit)
+        first, last = take.index_at(sit.end), take.index_at(stand.start) if stand else take.frames
+        places = np.broadcast_to(sitter.root[:, :, 3], (take.frames, 3))[first : last + 1]
+        seats = np.broadcast_to(seat.root, (take.frames, 3, 4))[first : last + 1].astype(np.float64)
+        carried = affine.apply(seats, affine.apply(rays.inverse(seats[0]), places[0]))
+        adrift = affine.length(carried - places) > _ADRIFT
+        if adrift.any():
+            parted = first + int(adrift.argmax())
+            yield FLOATS.at(
+                sit.source,
+                f"{sitter.id} is left sitting on air at {staging.clock(parted)}, "
+                f"as it and {seat.id} move apart; attach it to {seat.id}, or have it stand first.",
+            )
 
 
 class _Moment:
