@@ -123,3 +123,34 @@ def test_every_example_in_the_guides_compiles(tmp_path):
     assert [str(finding) for finding in report.findings if finding.severity == "error"] == []
     # A module with no shot would never be run.
     assert {Store(project).entry(name).source.path for name in report.built} >= set(files)
+
+
+def test_a_productions_text_cannot_steer_the_terminal(tmp_path):
+    files = {
+        "script/002.md": "### Red \x1b[31m\n",
+        "shots/still.py": shot_module(body="print('\\x1b]0;title\\x07')"),
+    }
+    done = automovie("compile", cwd=tiny(tmp_path, files, compiled=False).root)
+    assert ("Red \\x1b[31m" in done.stdout, "\\x1b]0;title" in done.stderr) == (True, True)
+    assert "\x1b" not in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    "words",
+    [["automovie", "status"], ["mcp", "call", "getGuideDocument", "--json", '{"name":"?"}']],
+)
+def test_python_dash_m_imports_nothing_from_the_production(tmp_path, words):
+    mark = "raise SystemExit('the production ran')"
+    tiny(tmp_path, dict.fromkeys(["argparse.py", "tomllib.py", "difflib.py"], mark))
+    command = [sys.executable, "-m", f"automovie_mcp.cli.{words[0]}", *words[1:]]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.stdout
+    assert "the production ran" not in done.stdout + done.stderr
+
+
+def test_a_failure_in_a_modules_helper_names_its_shot_and_is_counted(tmp_path):
+    top = "def lamp(count):\n    return 1 / count"
+    module = shot_module(body="lamp(1)", top=top) + shot_module("dark", "lamp(0)")
+    done = automovie("compile", cwd=tiny(tmp_path, {"shots/still.py": module}, compiled=False).root)
+    assert "(In dark.)" in done.stdout
+    assert "1 shot compiled, 0 unchanged, 1 failed" in done.stdout

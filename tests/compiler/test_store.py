@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from productions import CONFIG, shot_module, write
+from productions import CONFIG, shot_module, tiny, write
 
 from automovie_mcp.framework.errors import Refusal
 from automovie_mcp.production.compiled import inputs, shelf
@@ -326,3 +326,13 @@ def test_the_output_holds_no_absolute_path_and_leaves_no_litter(master, project)
     stored = b"".join(path.read_bytes() for path in project.cache.rglob("*") if path.is_file())
     assert str(master.root.parent).encode() not in stored
     assert not list(master.root.rglob("__pycache__"))
+
+
+def test_a_model_file_in_a_hidden_folder_is_an_input(tmp_path):
+    mesh = "v 0 0 0\nv 1 0 0\nv 0 {} 0\nf 1 2 3\n"
+    module = 'from automovie_mcp.engine import load_model\nSAIL = load_model("sail", ".art/a.obj")'
+    store = Store(tiny(tmp_path, {".art/a.obj": mesh.format(1), "models/sail.py": module}))
+    store.asset("sail")
+    write(tmp_path, {".art/a.obj": mesh.format(2)})
+    with pytest.raises(Refusal, match=r"\.art/a\.obj changed"):
+        store.asset("sail")

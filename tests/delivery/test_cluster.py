@@ -7,7 +7,7 @@ import time
 from contextlib import ExitStack
 
 from films import decoded, film, receipt
-from productions import AUTOMOVIE, CONFIG, automovie, shot_module, tiny
+from productions import AUTOMOVIE, CONFIG, automovie, shot_module, tiny, write
 
 
 def start(stack, module, *arguments, cwd):
@@ -28,6 +28,13 @@ def wait_for(path, words):
     raise TimeoutError(f"{path} never said {words}")
 
 
+def scheduler(stack, folder):
+    card = folder / "scheduler.json"
+    start(stack, "dask_scheduler", "--port", 0, "--scheduler-file", card, cwd=folder / "s")
+    wait_for(card, "}")
+    return json.loads(card.read_text())["address"]
+
+
 def test_a_cluster_that_loses_a_worker_renders_the_same_frames(tmp_path):
     cut = '[[sequence]]\nid = "main"\nshots = ["still", { shot = "far", dissolve = 1 }]\n'
     files = {
@@ -42,10 +49,7 @@ def test_a_cluster_that_loses_a_worker_renders_the_same_frames(tmp_path):
     shutil.rmtree(project.root / "renders")
 
     with ExitStack() as stack:
-        card = tmp_path / "scheduler.json"
-        start(stack, "dask_scheduler", "--port", 0, "--scheduler-file", card, cwd=tmp_path / "s")
-        wait_for(card, "}")
-        address = json.loads(card.read_text())["address"]
+        address = scheduler(stack, tmp_path)
         options = address, "--nthreads", 1, "--no-nanny"
         workers = [start(stack, "dask_worker", *options, cwd=tmp_path / name) for name in "ab"]
         for name in "ab":
@@ -61,6 +65,20 @@ def test_a_cluster_that_loses_a_worker_renders_the_same_frames(tmp_path):
 
     assert receipt(project)["frames"] == local
     assert len(decoded(project.root / "renders/film.draft.mp4")) == len(local)
+
+
+def test_a_worker_without_the_package_is_named_and_left_running(tmp_path, monkeypatch):
+    root = film(tmp_path / "film").root
+    write(tmp_path, {"bare/automovie_mcp.py": "raise ImportError('It is not installed')"})
+    with ExitStack() as stack:
+        address = scheduler(stack, tmp_path)
+        with monkeypatch.context() as patch:
+            patch.setenv("PYTHONPATH", str(tmp_path / "bare"))
+            worker = start(stack, "dask_worker", address, "--no-nanny", cwd=tmp_path / "a")
+        wait_for(tmp_path / "a/log", "Registered to")
+        refused = automovie("render", "--draft", "--scheduler", address, cwd=root)
+        assert "It is not installed. Every worker" in refused.stderr
+        assert worker.poll() is None
 
 
 def test_no_scheduler(tmp_path):

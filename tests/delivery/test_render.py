@@ -121,3 +121,30 @@ def test_colours_survive_and_odd_sides_are_padded(tmp_path):
     frames = decoded(tmp_path / "red.mp4")
     assert [frame.shape for frame in frames] == [(46, 82, 3)] * 3
     assert frames[0][9, 9] == pytest.approx([200, 30, 40], abs=3)
+
+
+def test_the_receipt_is_of_what_was_rendered_whatever_is_edited_meanwhile(tmp_path):
+    project = tiny(tmp_path)
+    config = (tmp_path / "automovie.toml").read_text()
+    larger = config.replace("160", "320").replace("90", "180").replace("Tiny", "Large")
+    for edit in (larger, "half typed ="):
+        write(tmp_path, {"automovie.toml": config})
+        edits = lambda *_, edit=edit: write(tmp_path, {"automovie.toml": edit})  # noqa: E731
+        render_film(Store(project), draft=True, progress=edits)
+        assert (receipt(project)["cut"]["width"], receipt(project)["title"]) == (160, "Tiny")
+
+
+def test_a_receipt_that_cannot_be_written_leaves_the_last_film(tmp_path, monkeypatch):
+    project = tiny(tmp_path)
+    render_film(Store(project), draft=True)
+    before = {path: path.read_bytes() for path in (tmp_path / "renders").iterdir()}
+    write(tmp_path, {"shots/still.py": shot_module(seconds=1)})
+    compile_production(project)
+
+    def interrupted(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("automovie_mcp.production.delivery.receipt.file_digest", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        render_film(Store(project), draft=True)
+    assert {path: path.read_bytes() for path in (tmp_path / "renders").iterdir()} == before

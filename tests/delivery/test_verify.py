@@ -81,3 +81,34 @@ def test_the_rendered_film_is_checked_against_its_receipt(project):
 
     video.write_bytes(video.read_bytes()[:-1])
     assert "does not match its receipt" in verify(store).faults[0]
+
+
+def test_a_film_from_another_renderer_is_not_called_current(project):
+    store = Store(project)
+    path = render_film(store).path.with_suffix(".receipt.json")
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"renderer": "raster-0"}))
+    assert "run `automovie render` again" in verify(store).notes[0]
+
+
+@pytest.mark.parametrize("view", [{"index": 999}, {"width": 99999}])
+def test_a_cited_frame_that_cannot_be_drawn_is_a_fault(project, view):
+    path = project.root / "reviews/shot/slide.json"
+    review = json.loads(path.read_text())
+    first = review["frames"][0]
+    review["frames"].append(first | {"view": first["view"] | view})
+    path.write_text(json.dumps(review))
+    done = automovie("verify", cwd=project.root)
+    assert (done.returncode, done.stderr, "shot slide: " in done.stdout) == (1, "", True)
+
+
+def test_the_order_of_review_times_stales_nothing(project):
+    write(project.root, {"shots/slide.py": slide().replace("[0, 3]", "[3, 0]")})
+    compile_production(project)
+    assert verify(Store(project)).faults == []
+
+
+def test_a_storyboard_holds_no_path_of_this_machine(project):
+    write(project.root, {"shots/later.py": "# Not compiled yet."})
+    assert automovie("export", cwd=project.root).returncode == 0
+    page = (project.root / "exports/storyboard.html").read_text("utf-8")
+    assert ("film review stale" in page, str(project.root) in page) == (True, False)

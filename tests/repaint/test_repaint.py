@@ -222,3 +222,19 @@ def test_the_host_names_the_adapter_and_the_production_cannot_hold_it(project, t
         assert reviewer.call("repaintShot", shot="still", prompt="x")["status"] == "completed"
     with serving(project.root / "tools") as call:
         assert "lies in the production" in refusal(Reviewer(call)).message
+
+
+def test_half_an_emoji_in_a_prompt_loses_no_work(project):
+    store, repainter = Store(project), Repainter(Painter())
+    done = repainter.repaint(store, store.shot("still"), "ink \ud83d", 0, 0.5, [], Context())
+    assert done.receipt.prompt == "ink \ud83d"
+
+
+def test_a_receipt_that_has_lost_frames_is_refused(project):
+    path = agent(project, Painter()).call("repaintShot", shot="still", prompt="ink")["receipt"][
+        "path"
+    ]
+    stored = json.loads((project.root / path).read_text())
+    write(project.root, {path: json.dumps(stored | {"frames": stored["frames"][:3]})})
+    with pytest.raises(Refusal, match="lists 3 frames"):
+        render_film(Store(project), draft=True)

@@ -8,8 +8,9 @@ import os
 import sys
 from collections.abc import Sequence
 
+from automovie_mcp.cli.terminal import note
 from automovie_mcp.framework.errors import Refusal
-from automovie_mcp.production.project import storage_failed
+from automovie_mcp.production.project import refusing
 
 COMMANDS = {
     "init": "Make a production: the example film, or an empty one.",
@@ -40,21 +41,25 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.print_help()
         return 2
     try:
+        with refusing():
+            return _run(args)
+    except Refusal as error:
+        refusal = error
+    if getattr(args, "json", False):
+        print(json.dumps({"ok": False, "error": refusal.as_dict()}, indent=2))
+    guide = f" [guide {refusal.guide}]" if refusal.guide else ""
+    note(f"automovie: {refusal.code} {refusal.message}{guide}")
+    return 1
+
+
+def _run(args: argparse.Namespace) -> int:
+    try:
         return int(args.run(args))
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
-    except OSError as error:
-        refusal = storage_failed(error)
-    except Refusal as error:
-        refusal = error
-    if getattr(args, "json", False):
-        print(json.dumps({"ok": False, "error": refusal.as_dict()}, indent=2))
-    guide = f" [guide {refusal.guide}]" if refusal.guide else ""
-    print(f"automovie: {refusal.code} {refusal.message}{guide}", file=sys.stderr)
-    return 1
 
 
 def _parser(chosen: str | None) -> argparse.ArgumentParser:

@@ -21,7 +21,7 @@ from automovie_mcp.production.evidence.results import (
 )
 from automovie_mcp.production.evidence.target import Target
 from automovie_mcp.production.guides import CAPTURE, GUIDES, OVERALL
-from automovie_mcp.production.project import Project, storage_failed
+from automovie_mcp.production.project import Project, refusing
 from automovie_mcp.production.repaint.results import Repainting
 from automovie_mcp.production.repaint.service import Repainter
 from automovie_mcp.production.review import owed, submission, worksheet
@@ -131,12 +131,7 @@ class Desk:
 
     @contextmanager
     def _at_work(self) -> Iterator[tuple[Ledger, Frames]]:
-        """Turns what the disk and the renderer can't do into refusals."""
         if self._warming:
             self._warming.join()
-        try:
+        with refusing():
             yield self._production()
-        except OSError as error:
-            raise storage_failed(error) from None
-        except render.RenderError as error:
-            raise Refusal("render-failed", str(error), guide=CAPTURE) from None

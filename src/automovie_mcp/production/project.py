@@ -5,13 +5,17 @@ import shlex
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from automovie_mcp.framework.errors import Refusal
+from automovie_mcp.render import RenderError
 
 CONFIG = "automovie.toml"
 GUIDE = "AUTOMOVIE_PRODUCTION"
+_OVERALL = "AUTOMOVIE_OVERALL"
 ROOT_VARIABLE = "AUTOMOVIE_PROJECT_ROOT"
 
 
@@ -20,7 +24,46 @@ def storage_failed(error: OSError) -> Refusal:
         f"{error.filename or 'The disk'}: {error.strerror or error}. Nothing that was stored is "
         "lost. Free some space or fix the permissions there, then try again."
     )
-    return Refusal("storage-failed", message, guide="AUTOMOVIE_OVERALL")
+    return Refusal("storage-failed", message, guide=_OVERALL)
+
+
+@contextmanager
+def refusing() -> Iterator[None]:
+    """Turns what the disk and the renderer can't do into refusals."""
+    try:
+        yield
+    except OSError as error:
+        raise storage_failed(error) from None
+    except RenderError as error:
+        raise Refusal("render-failed", str(error), guide="AUTOMOVIE_CAPTURE") from None
+
+
+def own_folder(root: Path, folder: str) -> Path:
+    """A folder of a production in which files are replaced and deleted. It need not exist.
+
+    A link can arrive with a clone and lead anywhere, so none may lie on the way to it.
+    """
+    path = root
+    for name in folder.split("/"):
+        path /= name
+        if path.is_symlink():
+            message = (
+                f"{path.relative_to(root).as_posix()} is a link, and AutoMovie keeps its files "
+                "only in the production's own folders. Remove the link, then try again."
+            )
+            raise Refusal("storage-failed", message, guide=_OVERALL)
+    return path
+
+
+def own_file(root: Path, path: str) -> Path:
+    """A file in such a folder. A link at the file itself is replaced, never written through."""
+    folder, _, name = path.rpartition("/")
+    return own_folder(root, folder) / name
+
+
+def shell_words(words: list[str]) -> str:
+    """Quoted for this system's shell."""
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 @dataclass(frozen=True)
@@ -51,15 +94,14 @@ class Project:
     @property
     def cache(self) -> Path:
         """Holds only what can be made again."""
-        return self.root / ".automovie"
+        return own_folder(self.root, ".automovie")
 
     def command(self, arguments: str) -> str:
         """An `automovie` command for this production, for a shell with any folder and PATH."""
         script = shutil.which("automovie", path=Path(sys.executable).parent)
-        module = [sys.executable, "-m", "automovie_mcp.cli.automovie"]
+        module = [sys.executable, "-P", "-m", "automovie_mcp.cli.automovie"]
         words = [script] if script else ["automovie"] if shutil.which("automovie") else module
-        join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-        return f"{join(['cd', str(self.root)])} && {join(words)} {arguments}"
+        return f"{shell_words(['cd', str(self.root)])} && {shell_words(words)} {arguments}"
 
     def files(self, folder: str, suffix: str = "") -> list[str]:
         """The sorted, relative paths in and below a folder, without editors' hidden files."""

@@ -11,6 +11,7 @@ from automovie_mcp.production.authored import timeline
 from automovie_mcp.production.authored.config import MAIN, Config, Cue, Sequence
 from automovie_mcp.production.authored.timeline import Timeline
 from automovie_mcp.production.codes import screenplay
+from automovie_mcp.production.codes.source import GUIDE
 from automovie_mcp.production.compiled import inputs, shelf
 from automovie_mcp.production.compiled.entries import Asset, Entry, Shot, Stamps, Summary
 from automovie_mcp.production.compiled.inputs import Inputs
@@ -20,7 +21,6 @@ from automovie_mcp.production.project import Project
 if TYPE_CHECKING:
     from automovie_mcp.engine.compiled import CompiledModel, Take
 
-GUIDE = "AUTOMOVIE_COMPILER"
 KEPT_IN_MEMORY = 8
 QUOTED_FINDINGS = 5
 

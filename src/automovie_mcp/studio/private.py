@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from automovie_mcp.framework.files import write_atomic
+from automovie_mcp.production.project import own_file
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -16,13 +17,14 @@ NAME = ".studio"
 
 class PrivateFolder:
     def __init__(self, root: Path) -> None:
+        self._root = root
         self.path = root / NAME
 
     def prepare(self, name: str) -> Path:
         """The path of a file in it, ready to be written."""
+        file = own_file(self._root, f"{NAME}/{name}")
         if not (self.path / ".gitignore").exists():
             write_atomic(self.path / ".gitignore", "*\n")
-        file = self.path / name
         file.parent.mkdir(exist_ok=True)
         return file
 

@@ -17,6 +17,7 @@ from pathlib import Path, PurePosixPath
 from automovie_mcp.engine.errors import EngineError
 from automovie_mcp.engine.sets import SetDocument, dump_set, parse_set
 from automovie_mcp.framework.files import write_atomic
+from automovie_mcp.production.project import own_folder
 from automovie_mcp.studio import changes
 from automovie_mcp.studio.document import Document
 from automovie_mcp.studio.errors import unknown
@@ -60,7 +61,7 @@ class Recovery:
     def __init__(self, private: PrivateFolder, workspace: Path) -> None:
         self._base = PurePosixPath(private.path.parent.relative_to(workspace).as_posix())
         self._private = private
-        self._folder = private.path / "recovery"
+        self._folder = own_folder(private.path.parent, f"{private.path.name}/recovery")
         self._guard = threading.RLock()
         self._unsaved: Unsaved | None = None
         self._timer: threading.Timer | None = None

@@ -2,9 +2,9 @@
 
 import argparse
 import json
-import sys
 import time
 
+from automovie_mcp.cli.terminal import note, progress, say
 from automovie_mcp.framework.diagnostics import as_json
 from automovie_mcp.framework.errors import Refusal
 from automovie_mcp.production.compiler.run import Report, compile_production
@@ -28,27 +28,28 @@ def run(args: argparse.Namespace) -> int:
         try:
             _compile(store, args)
         except Refusal as refusal:
-            _note(f"{refusal.code} {refusal}")
-        _note("Watching for edits; Ctrl-C stops.")
+            note(f"{refusal.code} {refusal}")
+        note("Watching for edits; Ctrl-C stops.")
     return 0
 
 
 def _compile(store: Store, args: argparse.Namespace) -> int:
     began = time.perf_counter()
-    report = compile_production(
-        store.project,
-        _progress if sys.stderr.isatty() else None,
-        lambda: _note("Waiting for another compile of this production..."),
-    )
+    with progress("Building") as tell:
+        report = compile_production(
+            store.project,
+            lambda _, done, total: tell(done, total),
+            lambda: note("Waiting for another compile of this production..."),
+        )
     for name, text in report.printed.items():
-        _note("\n".join(f"{name} printed: {line}" for line in text.splitlines()))
+        note(*(f"{name} printed: {line}" for line in text.splitlines()))
     owed = _owed(store)
     if args.json:
         text = as_json(report.findings, built=report.built, reused=report.reused, owed=owed)
-        print(json.dumps(json.loads(text)) if args.watch else text, flush=True)
+        say(json.dumps(json.loads(text)) if args.watch else text)
     else:
         tally = _tally(report, time.perf_counter() - began)
-        print(*report.findings, tally, *filter(None, [owed]), sep="\n", flush=True)
+        say(*report.findings, tally, *filter(None, [owed]))
     return 0 if report.ok else 1
 
 
@@ -63,18 +64,11 @@ def _tally(report: Report, seconds: float) -> str:
     errors = sum(finding.severity == "error" for finding in report.findings)
     counts = {"error": errors, "warning": len(report.findings) - errors}
     found = ", ".join(_counted(count, noun) for noun, count in counts.items() if count)
-    shots = f"{_counted(len(report.built), 'shot')} compiled, {len(report.reused)} unchanged"
+    built, reused = (len({*names} - {*report.failed}) for names in (report.built, report.reused))
+    shots = f"{_counted(built, 'shot')} compiled, {reused} unchanged"
+    shots += f", {len(report.failed)} failed" if report.failed else ""
     return f"{shots}, in {seconds:.1f} s: {found or 'no findings'}."
 
 
 def _counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
-
-
-def _progress(name: str, done: int, total: int) -> None:
-    line = f"{done}/{total} {name}"[:60] if done < total else ""
-    print(f"\r{line:60}\r", end="", file=sys.stderr, flush=True)
-
-
-def _note(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)

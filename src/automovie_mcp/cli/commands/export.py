@@ -19,6 +19,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     store = Store(Project.find())
-    for path in export(store, args.output or store.root / "exports", media=args.media):
+    for path in export(store, args.output, media=args.media):
         print(f"Wrote {path}")
     return 0

@@ -4,6 +4,7 @@ import argparse
 import json
 from dataclasses import asdict
 
+from automovie_mcp.cli.terminal import say
 from automovie_mcp.production.measure.survey import Survey, survey
 from automovie_mcp.production.project import Project
 from automovie_mcp.production.store import Store
@@ -26,7 +27,7 @@ def run(args: argparse.Namespace) -> int:
     store = Store(Project.find())
     shot = store.shot(args.shot)
     found = survey(shot, store.take(shot), args.time, args.nodes)
-    print(json.dumps(asdict(found), indent=2) if args.json else "\n".join(_lines(found)))
+    say(json.dumps(asdict(found), indent=2) if args.json else "\n".join(_lines(found)))
     return 0
 
 

@@ -3,6 +3,7 @@
 import argparse
 import json
 
+from automovie_mcp.cli.terminal import say
 from automovie_mcp.framework.errors import Refusal
 from automovie_mcp.production.evidence import plain
 from automovie_mcp.production.project import Project
@@ -23,9 +24,9 @@ def run(args: argparse.Namespace) -> int:
     except Refusal as stale:
         owed = stale.message
     if args.json:
-        print(json.dumps({"reviews": plain.dump(standings), "owed": owed}, indent=2))
+        say(json.dumps({"reviews": plain.dump(standings), "owed": owed}, indent=2))
     else:
-        print(*map(_line, standings), owed, sep="\n")
+        say(*map(_line, standings), owed)
     return 0
 
 

@@ -1,7 +1,8 @@
 """`automovie studio`: the live studio, in a browser."""
 
 import argparse
-import sys
+
+from automovie_mcp.cli.terminal import note, say
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,18 +30,18 @@ def run(args: argparse.Namespace) -> int:
     session = None if args.automation is None else studio.paths.typed(args.automation)
     live = LiveStudio(studio, session, args.port)
     if studio.library.edition.token is None:
-        print("Compiling for the first time…", file=sys.stderr)
+        note("Compiling for the first time…")
         live.builder.compile()
 
     def announce() -> None:
         document = studio.editor.document
-        print(f"{config.title}: {document.path}{'' if document.exists else ' (new)'}")
-        print(f"Open {live.url}")
+        say(f"{config.title}: {document.path}{'' if document.exists else ' (new)'}")
+        say(f"Open {live.url}")
         if live.automation.on:
-            print(f"Agents connect with: {live.automation.command}")
+            say(f"Agents connect with: {live.automation.command}")
         if studio.editor.offers():
-            print("An earlier run left unsaved edits. The page offers them back.")
-        print("Press Ctrl-C to stop.", flush=True)
+            say("An earlier run left unsaved edits. The page offers them back.")
+        say("Press Ctrl-C to stop.")
         if not args.no_browser:
             live.open_browser()
 

@@ -4,6 +4,7 @@ import argparse
 import json
 from dataclasses import asdict
 
+from automovie_mcp.cli.terminal import say
 from automovie_mcp.production.delivery.verify import verify
 from automovie_mcp.production.project import Project
 from automovie_mcp.production.store import Store
@@ -24,7 +25,7 @@ def run(args: argparse.Namespace) -> int:
             f"cited frames drawn again: {verdict.frames}{painted}."
         )
     if args.json:
-        print(json.dumps({"ok": not verdict.faults, **asdict(verdict)}, indent=2))
+        say(json.dumps({"ok": not verdict.faults, **asdict(verdict)}, indent=2))
     else:
-        print(*verdict.faults, *verdict.notes, ending, sep="\n")
+        say(*verdict.faults, *verdict.notes, ending)
     return 1 if verdict.faults else 0

@@ -29,6 +29,7 @@ class Declared:
     scene: str | None = None
     doc: str | None = None
     doc_line: int = 1
+    last_line: int = 1
 
 
 @dataclass(frozen=True)
@@ -130,7 +131,8 @@ class _Walk(ast.NodeVisitor):
                 given = {word.arg: word.value for word in getattr(mark, "keywords", [])}
                 scene = _text(given.get("scene"))
                 doc, line = ast.get_docstring(function) or "", function.body[0].lineno
-                self.shots.append(Declared(function.name, self.at(mark), scene, doc, line))
+                last = function.end_lineno or line
+                self.shots.append(Declared(function.name, self.at(mark), scene, doc, line, last))
                 return function.name
         return None
 

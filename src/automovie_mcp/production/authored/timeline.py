@@ -11,6 +11,7 @@ from automovie_mcp.production.authored.config import Cue, Sequence
 from automovie_mcp.production.codes import design
 from automovie_mcp.production.project import CONFIG
 
+EMPTY = "The cut is empty: write a shot in shots/, and compile."
 CLOCK_TOLERANCE = 0.02
 """In frames: enough for a time typed to three decimals."""
 

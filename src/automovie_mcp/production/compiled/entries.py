@@ -57,6 +57,11 @@ class Shot:
         return self.contract.id
 
     @property
+    def intent(self) -> str:
+        """Its docstring, up to the citation."""
+        return self.contract.doc.partition("@evidence")[0].strip()
+
+    @property
     def errors(self) -> list[Diagnostic]:
         """The findings that block its review and delivery."""
         return [finding for finding in self.findings if finding.severity == "error"]

@@ -1,7 +1,8 @@
 """The files of `.automovie/compiled/`. Each proves its own content, so damage is always seen."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from automovie_mcp.framework.files import write_atomic
@@ -9,22 +10,24 @@ from automovie_mcp.production.compiled import entries
 from automovie_mcp.production.compiled.entries import Entry, Summary
 from automovie_mcp.production.compiled.inputs import Inputs
 from automovie_mcp.production.digests import digest
+from automovie_mcp.production.project import own_folder
 
 if TYPE_CHECKING:
     from automovie_mcp.engine.compiled import CompiledModel
 
 FOLDER = ".automovie/compiled"
+BLOBS, ENTRIES = f"{FOLDER}/blobs", f"{FOLDER}/entries"
 SUMMARY = f"{FOLDER}/summary.json"
 FORMAT = 1
 
 
 def entry_path(name: str) -> str:
     # By digest, since ids that differ only in case are one file name on some systems.
-    return f"{FOLDER}/entries/{digest(name.encode(errors='replace'))[:24]}.json"
+    return f"{ENTRIES}/{digest(name.encode(errors='replace'))[:24]}.json"
 
 
 def blob_path(name: str) -> str:
-    return f"{FOLDER}/blobs/{name}"
+    return f"{BLOBS}/{name}"
 
 
 def unpack(data: bytes, model: Callable[[str], "CompiledModel"]) -> Any:
@@ -35,6 +38,16 @@ def unpack(data: bytes, model: Callable[[str], "CompiledModel"]) -> Any:
     if isinstance(value, compiled.CompiledModel):
         vars(value)["digest"] = digest(data)  # Spares packing it again to learn its name.
     return value
+
+
+def unpacker(blobs: Mapping[str, bytes]) -> Callable[[str], Any]:
+    """Gives a Take or a model by name, from blobs that are in memory. Each is read once."""
+
+    @cache
+    def load(name: str) -> Any:
+        return unpack(blobs[name], load)
+
+    return load
 
 
 class Shelf:
@@ -69,7 +82,7 @@ class Shelf:
         """None if it is missing or damaged."""
         if not name.isalnum():
             return None
-        path = self._root / blob_path(name)
+        path = own_folder(self._root, BLOBS) / name
         with suppress(OSError):
             data = path.read_bytes()
             if digest(data) == name:

@@ -1,6 +1,7 @@
 """Digests of content. Where in the source a thing was written is never part of one."""
 
 import json
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from automovie_mcp.engine.record import Record
@@ -24,7 +25,8 @@ def of_shot(build: str, scene: Scene | None) -> str:
 
 def declared(record: Record) -> str:
     """The contract, events, claims and waivers, in whatever order they were written."""
-    items = [record.contract, *record.events, *record.claims, *record.waivers]
+    contract = replace(record.contract, review=tuple(sorted(record.contract.review)))
+    items = [contract, *record.events, *record.claims, *record.waivers]
     lines = sorted(json.dumps(_content(vars(item)), sort_keys=True) for item in items)
     return digest("\n".join(lines).encode())
 

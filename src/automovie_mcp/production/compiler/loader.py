@@ -38,6 +38,9 @@ class Loader:
         self._inputs = inputs
         self._paths: dict[str, str] = {}
         self._excerpts: dict[str, Lines] = {}
+        folders = (f"{os.path.realpath(folder)}{os.sep}" for folder in sys.path)
+        self._installed = tuple(folder for folder in folders if self.relative(folder))
+        """Python's own folders, if it is installed inside the production."""
 
     def install(self) -> None:
         sys.meta_path.insert(0, self)
@@ -109,6 +112,6 @@ class Loader:
 
     def _audit(self, event: str, arguments: tuple[object, ...]) -> None:
         if event == "open" and isinstance(arguments[0], str | os.PathLike):
-            path = self.relative(os.path.abspath(arguments[0]))  # noqa: PTH100
-            if path and not path.startswith(".") and "site-packages" not in path:
+            file = os.path.abspath(arguments[0])  # noqa: PTH100
+            if (path := self.relative(file)) and not file.startswith(self._installed):
                 self.note(path)

@@ -74,7 +74,7 @@ def reach(inputs: Inputs, path: str, shot: str | None) -> Reach:
             exists(module)
             found = surveys[module] = surveyed(inputs, module)
             live.update(found.mentions)
-            findings.extend(filter(None, [found.error, _outside(inputs, module)]))
+            findings.extend(filter(None, [found.error, outside(inputs, module)]))
 
     for package in _packages(path):
         if exists(package):
@@ -134,7 +134,7 @@ def _unsupported(inputs: Inputs, importer: str, found: Import) -> str | None:
     )
 
 
-def _outside(inputs: Inputs, path: str) -> Diagnostic | None:
+def outside(inputs: Inputs, path: str) -> Diagnostic | None:
     root = inputs.project.root
     if (root / path).resolve().is_relative_to(root):
         return None

@@ -16,7 +16,7 @@ from automovie_mcp.production.compiled.inputs import Inputs, code_digest
 from automovie_mcp.production.compiler.sources import Sources
 from automovie_mcp.production.compiler.summary import halted, summarise
 from automovie_mcp.production.compiler.units import Progress, Units
-from automovie_mcp.production.project import CONFIG, Project
+from automovie_mcp.production.project import CONFIG, Project, own_folder
 
 MEMO = f"{shelf.FOLDER}/memo.json"
 
@@ -29,6 +29,8 @@ class Report:
     reused: tuple[str, ...] = ()
     printed: dict[str, str] = field(default_factory=dict)
     """What the production's code printed, by shot or by module."""
+    failed: tuple[str, ...] = ()
+    """The shots that don't build, whether they were tried again or not."""
 
     @property
     def ok(self) -> bool:
@@ -80,6 +82,9 @@ def _alone(project: Project, waiting: Callable[[], None] | None) -> Iterator[Non
 
 
 def _compile(project: Project, progress: Progress | None, check: Callable[[], None]) -> Report:
+    folders = [
+        own_folder(project.root, name) for name in (shelf.FOLDER, shelf.ENTRIES, shelf.BLOBS)
+    ]
     inputs = Inputs(project)
     stored = shelf.Shelf(inputs)
     checks = code_digest(["production", "render"])
@@ -103,7 +108,8 @@ def _compile(project: Project, progress: Progress | None, check: Callable[[], No
 
     used = units.replaced.union(*(entry.blobs for entry in units.entries.values()))
     blobs = set(map(shelf.blob_path, used))
-    _sweep(project.root, {shelf.SUMMARY, MEMO, *map(shelf.entry_path, units.entries), *blobs})
+    kept = [shelf.SUMMARY, MEMO, *map(shelf.entry_path, units.entries), *blobs]
+    _sweep(folders, {project.root / path for path in kept})
     # What was hashed and parsed this time need not be again.
     parsed = {k: v for k, v in inputs.parsed.items() if k in summary.inputs and k != CONFIG}
     settled = {k: v for k, v in inputs.settled.items() if k in summary.inputs or k in blobs}
@@ -115,13 +121,14 @@ def _compile(project: Project, progress: Progress | None, check: Callable[[], No
         tuple(name for name in summary.shots if name in built),
         tuple(name for name in summary.shots if name not in built),
         units.printed,
+        tuple(name for name in summary.shots if not units.entries[name].built),
     )
 
 
-def _sweep(root: Path, kept: set[str]) -> None:
+def _sweep(folders: list[Path], kept: set[Path]) -> None:
     """Also removes the drafts of a compile that was killed."""
-    for folder in (shelf.FOLDER, f"{shelf.FOLDER}/entries", f"{shelf.FOLDER}/blobs"):
-        for file in (root / folder).glob("*"):
-            if f"{folder}/{file.name}" not in kept and not file.is_dir():
+    for folder in folders:
+        for file in folder.glob("*"):
+            if file not in kept and not file.is_dir():
                 with suppress(OSError):  # On Windows, a reader may have it open.
                     file.unlink()

@@ -18,7 +18,7 @@ from automovie_mcp.production.codes.catalog import CODES
 from automovie_mcp.production.codes.staging import BAD_SET
 from automovie_mcp.production.compiled.entries import Stamps
 from automovie_mcp.production.compiled.inputs import CUT, Inputs, listing_key
-from automovie_mcp.production.compiler.reach import surveyed, unreadable
+from automovie_mcp.production.compiler.reach import outside, surveyed, unreadable
 from automovie_mcp.production.project import CONFIG
 
 
@@ -72,7 +72,11 @@ class Sources:
         self.stamps[key] = self.inputs.stamp(key)
         for path in self.inputs.project.files(folder, suffix):
             self.stamps[path] = self.inputs.file(path)
-            yield path
+            # A module is checked where it is reached, so that the shots which need it fail.
+            if suffix != ".py" and (finding := outside(self.inputs, path)):
+                self.findings.append((None, finding))
+            else:
+                yield path
 
     def _read_config(self) -> None:
         self.stamps |= {key: self.inputs.stamp(key) for key in (CONFIG, CUT)}

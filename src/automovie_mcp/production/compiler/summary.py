@@ -1,10 +1,12 @@
 """The production as a whole: all its findings, and an outcome for each criterion."""
 
+from collections import Counter
 from dataclasses import replace
 
 from automovie_mcp.framework.diagnostics import Diagnostic
 from automovie_mcp.framework.errors import listing
 from automovie_mcp.production.authored.config import Config
+from automovie_mcp.production.authored.syntax import Declared
 from automovie_mcp.production.codes.catalog import CODES, DESIGN, SOURCE
 from automovie_mcp.production.compiled.entries import Entry, Summary
 from automovie_mcp.production.compiler.sources import Sources
@@ -24,7 +26,7 @@ def summarise(sources: Sources, config: Config, built: dict[str, Entry]) -> Summ
             shared.setdefault(shot, {})[finding] = None
     general = [finding for _, finding in blamed]
     general += [finding for path in sources.models for finding in entries[path].findings]
-    findings = _in_order(general + _of_shots([entries[n] for n in sources.shots], set(general)))
+    findings = _in_order(general + _of_shots(sources, entries, set(general)))
     cut = [cue.shot for sequence in config.sequences for cue in sequence.cues]
     scenes = {anchor: number for number, anchor in enumerate(sources.scenes)}
     told = sorted(
@@ -53,17 +55,23 @@ def halted(sources: Sources, last: Summary | None) -> Summary:
     return replace(last, inputs=sources.stamps, findings=findings, outcomes=outcomes)
 
 
-def _of_shots(shots: list[Entry], told: set[Diagnostic]) -> list[Diagnostic]:
+def _of_shots(sources: Sources, built: dict[str, Entry], told: set[Diagnostic]) -> list[Diagnostic]:
     """A finding in a helper is told once, with the shots that it came up in."""
-    raised: dict[Diagnostic, list[Entry]] = {}
-    for entry in shots:
-        for finding in set(entry.findings) - told:
-            raised.setdefault(finding, []).append(entry)
+    raised: dict[Diagnostic, list[Declared]] = {}
+    for shot in sources.shots.values():
+        for finding in set(built[shot.id].findings) - told:
+            raised.setdefault(finding, []).append(shot)
+    shots_in = Counter(shot.source.path for shot in sources.shots.values())
+
+    def points_at(finding: Diagnostic, shot: Declared) -> bool:
+        inside = shot.source.line <= finding.line <= shot.last_line
+        return finding.path == shot.source.path and (inside or shots_in[finding.path] == 1)
+
     return [
         finding
-        if all(entry.source.path == finding.path for entry in entries)
-        else replace(finding, message=f"{finding.message} (In {listing(e.name for e in entries)}.)")
-        for finding, entries in raised.items()
+        if all(points_at(finding, shot) for shot in shots)
+        else replace(finding, message=f"{finding.message} (In {listing(s.id for s in shots)}.)")
+        for finding, shots in raised.items()
     ]
 
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from automovie_mcp.framework.diagnostics import Diagnostic
 from automovie_mcp.framework.errors import Refusal
@@ -61,12 +60,6 @@ def rebuild(
     findings = (*reached.findings, *filter(None, [result.failure, *result.faults]))
     if not (result.take and result.record):
         return Trial(None, (), findings)
-    blobs = {digest(chunk): chunk for chunk in chunks}
-
-    @cache
-    def unpacked(name: str) -> Any:
-        return shelf.unpack(blobs[name], unpacked)
-
-    take = unpacked(result.take)
+    take = shelf.unpacker({digest(chunk): chunk for chunk in chunks})(result.take)
     measured = measure_shot(take, result.record, config.aspect)
     return Trial(take, tuple(measured.outcomes), (*findings, *measured.findings))

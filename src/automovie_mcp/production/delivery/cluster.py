@@ -1,5 +1,6 @@
 """Reels made on a Dask cluster: compiled data goes out in tasks, and video comes back."""
 
+import pkgutil
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -12,7 +13,8 @@ from automovie_mcp.framework.errors import Refusal
 from automovie_mcp.production.compiled import shelf
 from automovie_mcp.production.delivery.footage import Footage, drawn
 from automovie_mcp.production.delivery.reels import Reel, record
-from automovie_mcp.production.delivery.video import GUIDE, require_extra
+from automovie_mcp.production.delivery.video import require_extra
+from automovie_mcp.production.guides import DELIVERY
 from automovie_mcp.render import VERSION
 
 CONNECT_SECONDS = 10
@@ -47,8 +49,9 @@ def record_remotely(
     running: dict[Any, Reel] = {}
     with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
         staffed = time.monotonic()
+        vetted: set[str] = set()
         while waiting or running:
-            threads = _threads(client, address)
+            threads = _threads(client, address, vetted)
             if threads:
                 staffed = time.monotonic()
             elif time.monotonic() - staffed > NO_WORKER_SECONDS:
@@ -64,10 +67,7 @@ def record_remotely(
                 except TimeoutError:
                     continue  # Its worker died holding it, so it is being made again.
                 except Exception as error:
-                    raise _failed(
-                        f"A worker failed with {type(error).__name__}: {error}. Every worker and "
-                        "the scheduler need this release of automovie-mcp, with the video extra"
-                    ) from None
+                    raise _unfit("A task failed", error) from None
                 yield running.pop(future), video, digests
 
 
@@ -81,11 +81,7 @@ class _Job:
 def _record(job: _Job, blobs: dict[str, bytes]) -> tuple[bytes, list[str]]:
     if job.renderer != VERSION:
         raise RuntimeError(f"it has renderer {VERSION}, and this film needs {job.renderer}")
-
-    @lru_cache(None)
-    def load(name: str) -> Any:
-        return shelf.unpack(blobs[name], load)
-
+    load = shelf.unpacker(blobs)
     sources = {shot: drawn(load(name), *job.raster) for shot, name in job.takes.items()}
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "reel.mp4")
@@ -93,13 +89,28 @@ def _record(job: _Job, blobs: dict[str, bytes]) -> tuple[bytes, list[str]]:
         return path.read_bytes(), digests
 
 
-def _threads(client: Any, address: str) -> int:
+def _threads(client: Any, address: str, vetted: set[str]) -> int:
+    """Tries each new worker's imports first: one that can't read a task shuts itself down."""
     try:
-        return int(sum(client.nthreads().values()))
+        threads = client.nthreads()
+        new = sorted(threads.keys() - vetted)
+        probe = pkgutil.resolve_name, f"{__name__}:VERSION"
+        answers = client.run(*probe, workers=new, on_error="return") if new else {}
     except Exception:
         raise _failed(f"The scheduler at {address} has gone") from None
+    for worker, answer in answers.items():
+        if isinstance(answer, ImportError):
+            raise _unfit(f"The worker at {worker} failed", answer)
+    vetted.update(new)
+    return int(sum(threads.values()))
+
+
+def _unfit(fact: str, error: Exception) -> Refusal:
+    cause = " ".join(str(error).split()).rstrip(".")
+    need = "Every worker and the scheduler need this release of automovie-mcp, with the video extra"
+    return _failed(f"{fact} with {type(error).__name__}: {cause}. {need}")
 
 
 def _failed(cause: str) -> Refusal:
     way_out = "Finished reels are kept: run the command again, with or without --scheduler."
-    return Refusal("cluster-failed", f"{cause}. {way_out}", guide=GUIDE)
+    return Refusal("cluster-failed", f"{cause}. {way_out}", guide=DELIVERY)

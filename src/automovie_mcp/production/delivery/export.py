@@ -9,12 +9,15 @@ from automovie_mcp.production.delivery.footage import Footage
 from automovie_mcp.production.delivery.otio import as_otio, shot_video
 from automovie_mcp.production.delivery.readiness import whole_cut
 from automovie_mcp.production.delivery.storyboard import storyboard
+from automovie_mcp.production.project import own_folder
 from automovie_mcp.production.review.ledger import Ledger
 from automovie_mcp.production.store import Store
 
 
-def export(store: Store, folder: Path, *, media: bool = False) -> list[Path]:
+def export(store: Store, folder: Path | None = None, *, media: bool = False) -> list[Path]:
     """The files written. `media` also renders each shot whole, where the timeline looks for it."""
+    if folder is None:
+        folder = own_folder(store.root, "exports/shots").parent
     timeline = whole_cut(store)
     footage = Footage(store, (clip.shot for clip in timeline.clips))
     written = [
@@ -22,7 +25,7 @@ def export(store: Store, folder: Path, *, media: bool = False) -> list[Path]:
         for name in (footage.shots if media else ())
     ]
     cut, page = folder / f"{FILM}.otio", folder / "storyboard.html"
-    write_atomic(cut, as_otio(store.config.title, timeline, footage.shots))
+    write_atomic(cut, as_otio(footage.config.title, timeline, footage.shots))
     with replacing(page) as draft, draft.open("w", encoding="utf-8", errors="replace") as file:
         file.writelines(storyboard(timeline, footage, Ledger(store).standings()))
     return [*written, cut, page]

@@ -7,15 +7,17 @@ from pathlib import Path
 from filelock import FileLock
 
 from automovie_mcp.framework.errors import Refusal
-from automovie_mcp.framework.files import write_atomic
+from automovie_mcp.framework.files import replacing, write_atomic
 from automovie_mcp.production.authored.config import FILM, Cue
 from automovie_mcp.production.authored.config import Sequence as Cut
 from automovie_mcp.production.authored.timeline import Timeline, resolve
 from automovie_mcp.production.delivery.footage import Footage
 from automovie_mcp.production.delivery.readiness import obstacles, whole_cut
-from automovie_mcp.production.delivery.receipt import write_receipt
+from automovie_mcp.production.delivery.receipt import receipt_of, receipt_path
 from automovie_mcp.production.delivery.reels import Reel, ReelCache, plan, record
-from automovie_mcp.production.delivery.video import GUIDE, join_videos, require_video
+from automovie_mcp.production.delivery.video import join_videos, require_video
+from automovie_mcp.production.guides import DELIVERY
+from automovie_mcp.production.project import own_file, own_folder
 from automovie_mcp.production.review.ledger import Ledger
 from automovie_mcp.production.store import Store
 
@@ -30,6 +32,7 @@ Progress = Callable[[int, int], object]
 class Rendered:
     path: Path
     frames: int
+    fps: int
     reused: int
     """How many frames were there already."""
 
@@ -49,8 +52,8 @@ def render_film(
     timeline = _one_shot(store, shot) if shot else whole_cut(store)
     footage = Footage(store, (clip.shot for clip in timeline.clips))
     name = f"renders/shots/{shot}.draft.mp4" if shot else f"renders/{FILM}.draft.mp4"
-    path = output or store.root / (name if reviews is None else FINAL)
-    reels, cache = plan(timeline, footage), ReelCache(store.project.cache / "reels")
+    path = output or own_file(store.root, name if reviews is None else FINAL)
+    reels, cache = plan(timeline, footage), ReelCache(own_folder(store.root, ".automovie/reels"))
     # A second render waits, and then finds the first one's reels.
     with FileLock(store.project.cache / "reels.lock"):
         digests = {reel.key: found for reel in reels if (found := cache.digests(reel))}
@@ -62,12 +65,14 @@ def render_film(
             digests[reel.key] = made
             done += len(made)
             progress(done, timeline.frames)
-        join_videos(path, map(cache.video, reels), timeline.fps)
         frames = [digest for reel in reels for digest in digests[reel.key]]
-        write_receipt(path, timeline, footage, frames, reviews)
+        # Both are whole before either takes the place of the last.
+        with replacing(receipt_path(path)) as receipt, replacing(path) as video:
+            join_videos(video, map(cache.video, reels), timeline.fps)
+            receipt.write_bytes(receipt_of(video, path.name, timeline, footage, frames, reviews))
         cache.prune(reels)
     progress(timeline.frames, timeline.frames)
-    return Rendered(path, timeline.frames, reused)
+    return Rendered(path, timeline.frames, timeline.fps, reused)
 
 
 def _approvals(store: Store) -> dict[str, str]:
@@ -77,7 +82,7 @@ def _approvals(store: Store) -> dict[str, str]:
         more = [f"and {len(found) - _QUOTED} more"] if len(found) > _QUOTED else []
         way_out = "The film isn't ready. Settle these, or render with --draft:"
         message = "\n  ".join([way_out, *found[:_QUOTED], *more])
-        raise Refusal("delivery-blocked", message, guide=GUIDE)
+        raise Refusal("delivery-blocked", message, guide=DELIVERY)
     reviews = (ledger.review(standing.target) for standing in standings if standing.required)
     return {str(review.target): review.fingerprint for review in reviews if review}
 

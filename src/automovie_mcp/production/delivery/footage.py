@@ -27,12 +27,13 @@ class Footage:
 
     def __init__(self, store: Store, shots: Iterable[str]) -> None:
         self.store = store
+        self.config = store.config
+        """As it was then: a render may take long enough for the file to be edited."""
         self.shots: dict[str, Shot] = {name: store.shot(name) for name in dict.fromkeys(shots)}
         self.renditions: dict[str, Rendition] = {}
-        if store.config.visual_delivery == "repainted":
+        if self.config.visual_delivery == "repainted":
             for shot in self.shots.values():
-                rendition = Renditions(store.root).current(shot.id)
-                if rendition and rendition.is_of(shot):
+                if rendition := Renditions(store.root).of(shot):
                     self.renditions[shot.id] = rendition
 
     def identity(self, name: str) -> str:

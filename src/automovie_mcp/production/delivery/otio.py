@@ -1,11 +1,11 @@
 """The cut as OpenTimelineIO, for an editing program."""
 
-import json
 from typing import Any
 from urllib.parse import quote
 
 from automovie_mcp.production.authored.timeline import Clip, Timeline
 from automovie_mcp.production.compiled.entries import Shot
+from automovie_mcp.production.evidence.plain import readable
 
 
 def shot_video(shot: str) -> str:
@@ -13,7 +13,7 @@ def shot_video(shot: str) -> str:
     return f"shots/{shot}.mp4"
 
 
-def as_otio(title: str, timeline: Timeline, shots: dict[str, Shot]) -> str:
+def as_otio(title: str, timeline: Timeline, shots: dict[str, Shot]) -> bytes:
     """In OTIO clips never overlap, and a transition borrows frames from beyond a clip's end.
 
     So a dissolve's frames count to the incoming clip, and the outgoing one lends its tail. A fade
@@ -60,7 +60,7 @@ def as_otio(title: str, timeline: Timeline, shots: dict[str, Shot]) -> str:
     track = _item("Track.1", name="picture", kind="Video", children=items)
     stack = _item("Stack.1", name="tracks", children=[track])
     document = _item("Timeline.1", name=title, global_start_time=time(0), tracks=stack)
-    return json.dumps(document, indent=1, ensure_ascii=False) + "\n"
+    return readable(document, indent=1)
 
 
 def _item(schema: str, **fields: object) -> dict[str, Any]:

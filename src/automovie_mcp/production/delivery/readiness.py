@@ -1,12 +1,10 @@
 """What stands between a production and its delivery."""
 
 from automovie_mcp.framework.errors import Refusal
-from automovie_mcp.production.authored.timeline import Timeline
-from automovie_mcp.production.delivery.video import GUIDE
+from automovie_mcp.production.authored.timeline import EMPTY, Timeline
+from automovie_mcp.production.guides import DELIVERY
 from automovie_mcp.production.review.ledger import Standing
 from automovie_mcp.production.store import Store
-
-EMPTY = "The cut is empty: write a shot in shots/, and compile."
 
 
 def obstacles(store: Store, standings: list[Standing]) -> list[str]:
@@ -23,5 +21,5 @@ def obstacles(store: Store, standings: list[Standing]) -> list[str]:
 def whole_cut(store: Store) -> Timeline:
     timeline = store.timeline()
     if not timeline.clips:
-        raise Refusal("cut-empty", EMPTY, guide=GUIDE)
+        raise Refusal("cut-empty", EMPTY, guide=DELIVERY)
     return timeline

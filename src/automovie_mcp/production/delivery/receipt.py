@@ -1,14 +1,13 @@
 """The file beside a rendered film that says what it was made from."""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from automovie_mcp.framework.files import write_atomic
 from automovie_mcp.production.authored.timeline import Timeline
 from automovie_mcp.production.delivery.footage import Footage
 from automovie_mcp.production.digests import digest, file_digest
+from automovie_mcp.production.evidence.plain import readable
 from automovie_mcp.render import VERSION
 
 FORMAT = 1
@@ -20,7 +19,7 @@ def receipt_path(video: Path) -> Path:
 
 def describe(timeline: Timeline, footage: Footage) -> dict[str, Any]:
     """The part of a receipt that decides the pixels."""
-    config = footage.store.config
+    config = footage.config
     clips = []
     for clip in timeline.clips:
         rendition = footage.renditions.get(clip.shot)
@@ -29,23 +28,24 @@ def describe(timeline: Timeline, footage: Footage) -> dict[str, Any]:
     return {"fps": timeline.fps, "width": config.width, "height": config.height, "clips": clips}
 
 
-def write_receipt(
+def receipt_of(
     video: Path,
+    name: str,
     timeline: Timeline,
     footage: Footage,
     frames: list[str],
     reviews: dict[str, str] | None,
-) -> None:
-    """`reviews` holds each review's fingerprint; a draft has none."""
+) -> bytes:
+    """For a video that will go by `name`. `reviews` has their fingerprints; a draft has none."""
     receipt = {
         "format": FORMAT,
-        "title": footage.store.config.title,
+        "title": footage.config.title,
         "draft": reviews is None,
-        "video": {"name": video.name, "sha256": file_digest(video)},
+        "video": {"name": name, "sha256": file_digest(video)},
         "renderer": VERSION,
         "cut": describe(timeline, footage),
         "reviews": reviews or {},
         "digest": digest("".join(frames).encode()),
         "frames": frames,
     }
-    write_atomic(receipt_path(video), json.dumps(receipt, indent=1, ensure_ascii=False) + "\n")
+    return readable(receipt, indent=1)

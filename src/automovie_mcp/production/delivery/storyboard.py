@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Iterator
+from dataclasses import replace
 from html import escape
 from importlib.resources import files
 from itertools import groupby
@@ -22,7 +23,12 @@ _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 def storyboard(timeline: Timeline, footage: Footage, standings: list[Standing]) -> Iterator[str]:
     """The page, in pieces. It needs no other file and holds no script."""
-    config, states = footage.store.config, {standing.target: standing for standing in standings}
+    config, command = footage.config, footage.store.project.command("compile")
+    # The page is for sharing, and the whole command names this machine's folders.
+    states = {
+        each.target: replace(each, cause=(each.cause or "").replace(command, "automovie compile"))
+        for each in standings
+    }
     style = files(__package__).joinpath("storyboard.css").read_text("utf-8")
     yield (
         '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
@@ -45,7 +51,7 @@ def storyboard(timeline: Timeline, footage: Footage, standings: list[Standing]) 
                     yield f'<p class="prose" dir="auto">{escape(paragraph)}</p>'
             yield _shot(clip, footage, states)
         yield "</section>\n"
-    assets = [standing for standing in standings if standing.target.kind == "asset"]
+    assets = [standing for standing in states.values() if standing.target.kind == "asset"]
     rows = "".join(f"<li><b>{escape(a.target.id)}</b>{_state(a)}</li>" for a in assets)
     yield f'<section><div class="sequence"><h2>Assets</h2></div><ul>{rows}</ul></section></html>\n'
 
@@ -67,7 +73,7 @@ def _shot(clip: Clip, footage: Footage, states: dict[Target, Standing]) -> str:
     return (
         f'<article><div><h4>{escape(shot.id)}</h4><p class="facts">{clip.transition} in at '
         f"{_clock(clip.at, shot.fps)} · {clip.frames / shot.fps:.3g} s</p>"
-        f'<p dir="auto">{escape(shot.contract.doc.partition("@evidence")[0].strip())}</p>'
+        f'<p dir="auto">{escape(shot.intent)}</p>'
         f'{"".join(map(_state, reviews))}</div><div class="frames">{"".join(figures)}</div>'
         "</article>\n"
     )

@@ -72,11 +72,14 @@ def _check_video(store: Store, verdict: Verdict) -> None:
     video, timeline = store.root / FINAL, store.timeline()
     try:
         receipt = json.loads(receipt_path(video).read_bytes())
-        whole, cut = receipt["video"]["sha256"] == file_digest(video), receipt["cut"]
+        whole = receipt["video"]["sha256"] == file_digest(video)
+        cut, renderer = receipt["cut"], receipt["renderer"]
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         whole = False
     if not whole:
         verdict.faults.append(f"{FINAL} does not match its receipt; run `automovie render` again")
+    elif renderer != render.VERSION:
+        verdict.notes.append(f"{FINAL} is by renderer {renderer}; run `automovie render` again.")
     elif cut == describe(timeline, Footage(store, (clip.shot for clip in timeline.clips))):
         verdict.notes.append(f"{FINAL} matches its receipt, and is of this cut.")
     else:

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 
 from automovie_mcp.framework.errors import Refusal
 from automovie_mcp.framework.files import replacing
+from automovie_mcp.production.guides import DELIVERY
 
 if TYPE_CHECKING:
     from automovie_mcp.render import Pixels
 
-GUIDE = "AUTOMOVIE_DELIVERY"
 # No B-frames, and headers that don't depend on the content, so that files can be joined.
 ENCODER = {"preset": "superfast", "crf": "18", "x264-params": "bframes=0:stitchable=1"}
 _BT709 = 1
@@ -26,7 +26,7 @@ def require_extra(extra: str, module: str, job: str) -> None:
             "extra-missing",
             f"{job} needs the {extra} extra. In a checkout of automovie-mcp, run: "
             f'pip install ".[{extra}]"',
-            guide=GUIDE,
+            guide=DELIVERY,
         )
 
 
@@ -70,13 +70,10 @@ def write_video(path: Path, frames: Iterable["Pixels"], fps: int) -> None:
 
 
 def join_videos(path: Path, parts: Iterable[Path], fps: int) -> None:
-    """Join files that `write_video` made at one size and rate, atomically."""
+    """Join files that `write_video` made at one size and rate."""
     import av
 
-    with (
-        replacing(path) as draft,
-        av.open(str(draft), "w", format="mp4", options={"movflags": "+faststart"}) as joined,
-    ):
+    with av.open(str(path), "w", format="mp4", options={"movflags": "+faststart"}) as joined:
         stream, count = None, 0
         for part in parts:
             with av.open(str(part)) as source:

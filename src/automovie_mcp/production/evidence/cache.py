@@ -17,6 +17,7 @@ from automovie_mcp.production.evidence.recipe import Cited
 from automovie_mcp.production.evidence.results import Frame
 from automovie_mcp.production.evidence.target import Target, file_stem
 from automovie_mcp.production.guides import CAPTURE
+from automovie_mcp.production.project import own_folder
 
 if TYPE_CHECKING:
     from automovie_mcp.render import Pixels
@@ -30,7 +31,7 @@ RECENT = 8
 
 _ID = r"[\w-]{1,40}-[0-9a-f]{10}"
 _OWN = re.compile(rf"({_ID}|\.[0-9a-f]{{16}}\.tmp)\.(png|json)|.*\.recent")
-"""Nothing else is ever dropped, whatever folder this one may be a link to."""
+"""Nothing else is ever dropped."""
 
 
 def png_path(frame_id: str) -> str:
@@ -70,9 +71,10 @@ class FrameCache:
         """The receipt goes last, so a frame that has one is whole."""
         body = plain.dump(receipt)
         text = json.dumps({"format": FORMAT, **body, "seal": fingerprint(body)})
-        self.make_room(len(png) + len(text))
-        write_atomic(self.root / receipt.frame.path, png, durable=False)
-        write_atomic(self.root / FOLDER / f"{receipt.frame.id}.json", text, durable=False)
+        folder = own_folder(self.root, FOLDER)
+        self._make_room(len(png) + len(text))
+        write_atomic(folder / f"{receipt.frame.id}.png", png, durable=False)
+        write_atomic(folder / f"{receipt.frame.id}.json", text, durable=False)
 
     def has(self, frame_id: str) -> bool:
         return (self.root / FOLDER / f"{frame_id}.json").is_file()
@@ -123,7 +125,7 @@ class FrameCache:
         kept = [name for name in self.recent(target) if name != frame_id][1 - RECENT :]
         write_atomic(self._recent_path(target), "\n".join([*kept, frame_id]), durable=False)
 
-    def make_room(self, size: int) -> None:
+    def _make_room(self, size: int) -> None:
         """Drop the oldest files if `size` more bytes would pass the limit."""
         self._room -= size
         if self._room >= 0:
@@ -150,7 +152,7 @@ class FrameCache:
         return found
 
     def _recent_path(self, target: Target) -> Path:
-        return self.root / FOLDER / f"{target.kind}.{file_stem(target.id)}.recent"
+        return own_folder(self.root, FOLDER) / f"{target.kind}.{file_stem(target.id)}.recent"
 
 
 def _limit() -> int:

@@ -59,7 +59,7 @@ def study(
     tiles = {name: frames.draw(found, view) for name, view in views.items()}
     kept = [NamedView(name, frames.keep(found, views[name], tiles[name])[0]) for name in views]
     return kept, render.contact_sheet(
-        list(tiles.items()), columns=3 if len(tiles) < 7 else 4, title=title
+        list(tiles.items()), columns=recipe.study_columns(len(tiles)), title=title
     )
 
 

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from automovie_mcp import render
+from automovie_mcp.framework.errors import Refusal
 from automovie_mcp.framework.image import Image
 from automovie_mcp.production.digests import digest, fingerprint
 from automovie_mcp.production.evidence import plain
@@ -11,6 +12,7 @@ from automovie_mcp.production.evidence.recipe import Cited, Recipe
 from automovie_mcp.production.evidence.results import Frame
 from automovie_mcp.production.evidence.sitter import Sitter, seconds, sitter
 from automovie_mcp.production.evidence.target import Target, slug
+from automovie_mcp.production.guides import CAPTURE
 from automovie_mcp.production.repaint.renditions import Rendition
 from automovie_mcp.production.store import Store
 
@@ -30,7 +32,12 @@ class Frames:
 
     def redraw(self, view: Recipe) -> "Pixels":
         """The pixels of a recipe, from what is compiled now. It writes nothing."""
-        return self.draw(sitter(self.store, view.target), view)
+        found = sitter(self.store, view.target)
+        if not 0 <= view.index < found.frames:
+            raise Refusal(
+                "view-invalid", f"{view.target} has no frame {view.index}.", guide=CAPTURE
+            )
+        return self.draw(found, view)
 
     def draw(self, sitter: Sitter, view: Recipe) -> "Pixels":
         if isinstance(sitter.source, Rendition):

@@ -4,6 +4,7 @@ pydantic could do this, but `automovie compile` reads reviews and cannot wait fo
 """
 
 import dataclasses
+import json
 import re
 from functools import cache
 from types import NoneType, UnionType
@@ -19,6 +20,13 @@ def dump(value: object) -> Any:
         found = {key: getattr(value, name) for key, (name, _) in _fields(cls).items()}
         return {key: dump(entry) for key, entry in found.items() if entry is not None}
     return [dump(entry) for entry in value] if isinstance(value, list) else value
+
+
+def readable(data: object, *, indent: int) -> bytes:
+    """A JSON file for people and diffs, with every script as it is written."""
+    text = json.dumps(data, indent=indent, ensure_ascii=False)
+    # Half of an emoji, which a client may send, is spelled as its JSON escape.
+    return f"{text}\n".encode(errors="backslashreplace")
 
 
 def load(cls: type[T], data: object) -> T:

@@ -86,6 +86,11 @@ EXTREME = Viewpoint("extreme", THREE_QUARTER, pose="extreme")
 ABOVE = Viewpoint("above", THREE_QUARTER, 60.0)
 
 
+def study_columns(views: int) -> int:
+    """Of a sheet of an asset or a subject."""
+    return 3 if views < 7 else 4
+
+
 def turntable(asset: str, rigged: bool) -> dict[str, Recipe]:
     """The views that `captureTurntable` draws, which are those that an asset's review needs."""
     return {

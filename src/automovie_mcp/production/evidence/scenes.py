@@ -60,8 +60,9 @@ class Subject:
         self._take, self._index = take, index
         self.scene = replace(take, nodes=self.nodes).snapshot(index)
         boxes = [m.bounds(self.scene.parts_of(n)) for n, m in enumerate(self.scene.models)]
-        self.low: Floats = np.min([low for low, _ in boxes], axis=0)
-        self.high: Floats = np.max([high for _, high in boxes], axis=0)
+        corners: Floats = np.concatenate(boxes)
+        self.low: Floats = corners.min(axis=0)
+        self.high: Floats = corners.max(axis=0)
 
     @cached_property
     def enclosed(self) -> bool:

@@ -28,6 +28,12 @@ class Sitter:
             return 1
         return self.source.fps if isinstance(self.source, Shot) else self.source.order.fps
 
+    @property
+    def frames(self) -> int:
+        if isinstance(self.source, Asset):
+            return 1
+        return self.source.frames if isinstance(self.source, Shot) else len(self.source.frames)
+
 
 def sitter(store: Store, target: Target, *, fresh: bool = True) -> Sitter:
     """For a shot, an asset, a subject or a rendition."""
@@ -44,12 +50,11 @@ def staged(target: Target, shot: Shot) -> Sitter:
 
 
 def rendition_sitter(store: Store, shot: Shot) -> Sitter:
-    rendition = Renditions(store.root).current(shot.id)
-    if rendition is None:
-        raise Refusal("rendition-missing", f"Shot {shot.id} is not repainted yet.", guide=REPAINT)
-    if not rendition.is_of(shot):
-        message = f"Shot {shot.id} has changed since it was repainted."
-        raise Refusal("rendition-missing", message, guide=REPAINT)
+    renditions = Renditions(store.root)
+    if (rendition := renditions.of(shot)) is None:
+        before = renditions.current(shot.id)
+        fact = "has changed since it was repainted" if before else "is not repainted yet"
+        raise Refusal("rendition-missing", f"Shot {shot.id} {fact}.", guide=REPAINT)
     return Sitter(Target("rendition", shot.id), rendition.fingerprint, rendition)
 
 

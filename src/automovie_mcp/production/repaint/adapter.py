@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from automovie_mcp.framework.errors import Refusal
-from automovie_mcp.production.repaint.renditions import GUIDE
+from automovie_mcp.production.guides import REPAINT
 
 if TYPE_CHECKING:
     from automovie_mcp.render import Pixels
@@ -76,7 +76,7 @@ def unconfigured(cause: str) -> Refusal:
         f"automovie-mcp), set {SETTING}=diffusers and AUTOMOVIE_REPAINT_MODEL=<a diffusers model's "
         f"name or folder> in this server's environment, and restart it. For an adapter of your "
         f"own, set {SETTING}=package.module:factory.",
-        guide=GUIDE,
+        guide=REPAINT,
     )
 
 

@@ -15,9 +15,11 @@ from automovie_mcp.engine.compiled import Take
 from automovie_mcp.framework.context import Context
 from automovie_mcp.framework.errors import Refusal
 from automovie_mcp.framework.files import write_atomic
-from automovie_mcp.production.project import Project
+from automovie_mcp.production.guides import REPAINT
+from automovie_mcp.production.project import Project, own_folder
 from automovie_mcp.production.repaint.adapter import RepaintAdapter, RepaintRequest, SourceFrame
-from automovie_mcp.production.repaint.renditions import GUIDE, RECEIPT, Order, Rendition, frame_name
+from automovie_mcp.production.repaint.order import Order
+from automovie_mcp.production.repaint.renditions import RECEIPT, Rendition, frame_name
 
 
 def paint(
@@ -45,7 +47,7 @@ def paint(
     asked = order.prompt, order.seed, order.strength, references
     request = RepaintRequest(*asked, order.width, order.height, order.fps, take.frames, sources())
     with tempfile.TemporaryDirectory(prefix="repaint-", dir=project.cache) as scratch:
-        draft = Path(scratch, order.id)
+        draft = Path(scratch, order.key)
         digests: list[str] = []
         for pixels in adapter.repaint(request):
             context.raise_if_cancelled()
@@ -57,7 +59,7 @@ def paint(
             raise _bad_output(f"{len(digests)} frames for a shot of {take.frames}")
         made = Rendition(project.root, order, renderer.version, inputs.hexdigest(), tuple(digests))
         write_atomic(draft / RECEIPT, made.receipt())
-        _publish(draft, project.root / made.folder)
+        _publish(draft, own_folder(project.root, made.folder))
     return made
 
 
@@ -71,14 +73,14 @@ def _clear_abandoned(cache: Path) -> None:
 
 def _publish(draft: Path, folder: Path) -> None:
     folder.parent.mkdir(parents=True, exist_ok=True)
-    # .automovie/ may be on another disk, so get beside the destination before the rename.
+    # .automovie/ may be mounted from another disk, so get beside the destination before the rename.
     beside = Path(shutil.move(draft, folder.with_name(f".{draft.parent.name}")))
     with suppress(OSError):
         beside.rename(folder)
     if beside.exists():
         if not (folder / RECEIPT).exists():
             message = f"{folder} is in the way. The new rendition is kept in {beside}; swap them."
-            raise Refusal("rendition-damaged", message, guide=GUIDE)
+            raise Refusal("rendition-damaged", message, guide=REPAINT)
         shutil.rmtree(beside)  # Another server finished the same order first.
 
 
@@ -94,4 +96,4 @@ def _check(pixels: object, index: int, request: RepaintRequest) -> None:
 
 def _bad_output(what: str) -> Refusal:
     message = f"The adapter returned {what}. Nothing was stored; the host must fix the adapter."
-    return Refusal("repaint-output-invalid", message, guide=GUIDE)
+    return Refusal("repaint-output-invalid", message, guide=REPAINT)

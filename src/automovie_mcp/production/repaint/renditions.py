@@ -14,38 +14,17 @@ from automovie_mcp.framework.errors import Refusal
 from automovie_mcp.framework.files import write_atomic
 from automovie_mcp.production.compiled.entries import Shot
 from automovie_mcp.production.digests import fingerprint
+from automovie_mcp.production.evidence.plain import readable
 from automovie_mcp.production.evidence.target import file_stem
+from automovie_mcp.production.guides import REPAINT
+from automovie_mcp.production.project import own_file
+from automovie_mcp.production.repaint.order import Order
 
 if TYPE_CHECKING:
     from automovie_mcp.render import Pixels
 
-GUIDE = "AUTOMOVIE_REPAINT"
 FORMAT = 1
 RECEIPT = "receipt.json"
-
-
-@dataclass(frozen=True)
-class Order:
-    """All that a rendition was asked to be. Equal orders are the same rendition."""
-
-    shot: str
-    source: str
-    """The digest of the compiled content that was painted over."""
-    model: str
-    settings: dict[str, Any]
-    """The adapter's own parameters, such as its steps."""
-    prompt: str
-    seed: int
-    strength: float
-    references: dict[str, str]
-    """Each reference's path in the production, and its file's SHA-256."""
-    width: int
-    height: int
-    fps: int
-
-    @cached_property
-    def id(self) -> str:
-        return fingerprint(asdict(self))[:16]
 
 
 @dataclass(frozen=True)
@@ -60,24 +39,19 @@ class Rendition:
 
     @cached_property
     def fingerprint(self) -> str:
-        return fingerprint(self.order.id, self.frames)
+        return fingerprint(self.order.key, self.frames)
 
     @property
     def folder(self) -> str:
-        return f"{_home(self.order.shot)}/{self.order.id}"
-
-    def is_of(self, shot: Shot) -> bool:
-        """Whether it was painted from the shot as it is now."""
-        order = self.order
-        return (order.source, order.width, order.height) == (shot.digest, shot.width, shot.height)
+        return f"{_home(self.order.shot)}/{self.order.key}"
 
     def path(self, index: int) -> str:
         return f"{self.folder}/{frame_name(index)}"
 
-    def receipt(self) -> str:
+    def receipt(self) -> bytes:
         made = {"renderer": self.renderer, "inputs": self.inputs, "frames": self.frames}
         stored = {"format": FORMAT, "order": asdict(self.order), **made}
-        return json.dumps(stored, indent=1, ensure_ascii=False) + "\n"
+        return readable(stored, indent=1)
 
     def pixels(self, index: int) -> "Pixels":
         """One frame, checked against the receipt."""
@@ -108,8 +82,20 @@ class Renditions:
     def __init__(self, root: Path) -> None:
         self.root = root
 
+    def of(self, shot: Shot) -> Rendition | None:
+        """The rendition in use, if it was painted from the shot as it is now."""
+        if (found := self.current(shot.id)) is None:
+            return None
+        order = found.order
+        if (order.source, order.width, order.height) != (shot.digest, shot.width, shot.height):
+            return None
+        if len(found.frames) != shot.frames:
+            fault = f"lists {len(found.frames)} frames for a shot of {shot.frames}"
+            raise _damaged(f"{found.folder}/{RECEIPT}", fault)
+        return found
+
     def current(self, shot: str) -> Rendition | None:
-        """The rendition in use, whatever it was painted from: see `is_of`."""
+        """The rendition in use, whatever it was painted from."""
         path = pointer_path(shot)
         pointer = self._read(path)
         if pointer is None:
@@ -130,17 +116,17 @@ class Renditions:
             rendition = Rendition(self.root, order, stored["renderer"], stored["inputs"], frames)
         except (KeyError, TypeError):
             raise _damaged(path, "is not a rendition's receipt") from None
-        if (order.shot, order.id) != (shot, name):
+        if (order.shot, order.key) != (shot, name):
             raise _damaged(path, "was edited")
         return rendition
 
     def use(self, rendition: Rendition) -> None:
-        pointer = json.dumps({"format": FORMAT, "rendition": rendition.order.id}, indent=1) + "\n"
-        write_atomic(self.root / pointer_path(rendition.order.shot), pointer)
+        pointer = readable({"format": FORMAT, "rendition": rendition.order.key}, indent=1)
+        write_atomic(own_file(self.root, pointer_path(rendition.order.shot)), pointer)
 
     def _read(self, path: str) -> dict[str, Any] | None:
         try:
-            stored = json.loads((self.root / path).read_bytes())
+            stored = json.loads(own_file(self.root, path).read_bytes())
         except FileNotFoundError:
             return None
         except ValueError as error:
@@ -152,4 +138,4 @@ class Renditions:
 
 def _damaged(path: str, fault: str) -> Refusal:
     message = f"{path} {fault}. Restore it from version control, or repaint with another seed."
-    return Refusal("rendition-damaged", message, guide=GUIDE)
+    return Refusal("rendition-damaged", message, guide=REPAINT)

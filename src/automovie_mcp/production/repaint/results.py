@@ -1,25 +1,19 @@
 """What `repaintShot` sends back."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from automovie_mcp.production.evidence.results import Result
+from automovie_mcp.production.repaint.order import Order
 
 
 @dataclass(frozen=True)
-class Receipt:
+class Receipt(Order):
+    """What was asked for, and what was made."""
+
     id: str
     path: str
     """The whole receipt, with each frame's digest, relative to the production."""
-    source: str
-    model: str
-    settings: dict[str, Any]
-    prompt: str
-    seed: int
-    strength: float
-    references: dict[str, str]
-    width: int
-    height: int
     frames: int
     digest: str
 

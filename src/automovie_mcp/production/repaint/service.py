@@ -11,9 +11,11 @@ from automovie_mcp.framework.context import Context
 from automovie_mcp.framework.errors import Refusal
 from automovie_mcp.framework.jobs import Job, Jobs
 from automovie_mcp.production.compiled.entries import Shot
+from automovie_mcp.production.guides import REPAINT
 from automovie_mcp.production.project import storage_failed
 from automovie_mcp.production.repaint.adapter import SETTING, RepaintAdapter, configured_adapter
-from automovie_mcp.production.repaint.renditions import GUIDE, RECEIPT, Order, Rendition, Renditions
+from automovie_mcp.production.repaint.order import Order
+from automovie_mcp.production.repaint.renditions import RECEIPT, Rendition, Renditions
 from automovie_mcp.production.repaint.results import Receipt, Repainting
 from automovie_mcp.production.store import Store
 
@@ -61,7 +63,7 @@ class Repainter:
         digests, pictures = read_references(store.root, references)
         asked = prompt, seed, float(strength), digests, shot.width, shot.height, shot.fps
         order = Order(shot.id, shot.digest, adapter.model, dict(adapter.settings), *asked)
-        if order.id not in self._started and renditions.find(shot.id, order.id) is None:
+        if order.key not in self._started and renditions.find(shot.id, order.key) is None:
             take, renderer = store.take(shot), self._renderer or render.Rasterizer()
 
             def work(job: Context) -> None:
@@ -73,13 +75,13 @@ class Repainter:
                         raise  # The adapter's own, such as a model that isn't there.
                     raise storage_failed(error) from None
 
-            self._started[order.id] = self._jobs.start("repaint", work)
-        if running := self._wait(order.id, shot.frames, context):
+            self._started[order.key] = self._jobs.start("repaint", work)
+        if running := self._wait(order.key, shot.frames, context):
             return running
-        rendition = renditions.find(shot.id, order.id)
+        rendition = renditions.find(shot.id, order.key)
         if rendition is None:
             message = f"The rendition of {shot.id} was deleted. Send this call again to repaint."
-            raise Refusal("repaint-failed", message, guide=GUIDE)
+            raise Refusal("repaint-failed", message, guide=REPAINT)
         renditions.use(rendition)
         return Repainting("completed", shot.frames, shot.frames, _receipt(rendition))
 
@@ -104,7 +106,7 @@ class Repainter:
                 f"The repaint failed after {job.done:g} of {total} frames, and nothing was stored. "
                 f"The cause is on the server's stderr; the host should check {SETTING} and its "
                 "model. Send this call again to retry.",
-                guide=GUIDE,
+                guide=REPAINT,
             )
         if job.error:
             raise job.error
@@ -113,6 +115,7 @@ class Repainter:
 
 def _receipt(rendition: Rendition) -> Receipt:
     order = rendition.order
-    asked = {key: value for key, value in asdict(order).items() if key not in ("shot", "fps")}
     path, count = f"{rendition.folder}/{RECEIPT}", len(rendition.frames)
-    return Receipt(order.id, path, frames=count, digest=rendition.fingerprint, **asked)
+    return Receipt(
+        **asdict(order), id=order.key, path=path, frames=count, digest=rendition.fingerprint
+    )

@@ -83,8 +83,8 @@ def notes(scope: Scope) -> list[str]:
     """What was intended, beyond the prose."""
     target = scope.target
     if target.kind == "shot":
-        intent = scope.shots[target.id].contract.doc.partition("@evidence")[0]
-        return [f"The shot's intent: {shorten(text, 300)}"] if (text := intent.strip()) else []
+        intent = scope.shots[target.id].intent
+        return [f"The shot's intent: {shorten(intent, 300)}"] if intent else []
     if target.kind == "rendition" and isinstance(made := scope.shows[target].source, Rendition):
         references = shorten(", ".join(made.order.references), 300) or "none"
         return [f"Prompt: {shorten(made.order.prompt, 400)}", f"References: {references}"]

@@ -17,7 +17,7 @@ from automovie_mcp.production.digests import fingerprint
 from automovie_mcp.production.evidence import plain
 from automovie_mcp.production.evidence.recipe import Recipe
 from automovie_mcp.production.evidence.target import Target
-from automovie_mcp.production.project import CONFIG
+from automovie_mcp.production.project import CONFIG, own_folder, refusing
 from automovie_mcp.production.repaint.renditions import pointer_path
 from automovie_mcp.production.review.scope import Scope, scope_of
 from automovie_mcp.production.review.stored import Review, State, read_review, review_path
@@ -72,7 +72,8 @@ class Ledger:
         """A cited frame, drawn again from what is compiled now. It writes nothing."""
         from automovie_mcp.production.evidence.frames import Frames
 
-        return Frames(self.store, self._renderer).redraw(view)
+        with refusing():
+            return Frames(self.store, self._renderer).redraw(view)
 
     def targets(self) -> dict[Target, bool]:
         """All that can be owed, and whether the film needs it."""
@@ -163,7 +164,7 @@ class Ledger:
         if review.renderer == self._version:
             return None
         key = fingerprint(self._version, review.fingerprint, plain.dump(review.frames))
-        memo = self.store.project.cache / "compared" / key[:32]
+        memo = own_folder(self.store.root, ".automovie/compared") / key[:32]
         answer = None
         with suppress(OSError):
             answer = memo.read_bytes()
@@ -219,7 +220,8 @@ def _outdated(review: Review, scope: Scope) -> str | None:
         now = scope.covers.items()
         changed = [name for name, digest in now if digest[:8] != review.covers.get(name)]
         named = listing(changed[:3]) + " and more" * (len(changed) > 3)
-        return f"{named or 'its contract or its claims'} changed since it was reviewed"
+        rest = "its contract, its claims or its scene's title"
+        return f"{named or rest} changed since it was reviewed"
     path = review_path(review.target)
     if sorted(check.criterion for check in review.checks) != sorted(c.id for c in scope.criteria):
         return f"{path} doesn't answer each criterion once"

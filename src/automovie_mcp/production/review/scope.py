@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass, field, replace
 from automovie_mcp.framework.diagnostics import Diagnostic
 from automovie_mcp.framework.errors import Refusal
 from automovie_mcp.production.authored.config import FILM
-from automovie_mcp.production.authored.timeline import Clip
+from automovie_mcp.production.authored.timeline import EMPTY, Clip
 from automovie_mcp.production.compiled.entries import Shot
 from automovie_mcp.production.digests import fingerprint
 from automovie_mcp.production.evidence import recipe
@@ -128,8 +128,7 @@ def _film(store: Store, target: Target, fresh: bool) -> Scope:
         raise Refusal.unknown("target-unknown", "film", target.id, [FILM], guide=REVIEW)
     clips, config = store.timeline(fresh=fresh).clips, store.config
     if not clips:
-        message = "The cut is empty: write a shot in shots/, and compile."
-        raise Refusal("review-not-ready", message, guide=REVIEW)
+        raise Refusal("review-not-ready", EMPTY, guide=REVIEW)
     shots = {clip.shot: store.shot(clip.shot, fresh=fresh) for clip in clips}
     repainted = config.visual_delivery == "repainted"
     painted = [rendition_sitter(store, shot) for shot in shots.values() if repainted]

@@ -12,6 +12,7 @@ from automovie_mcp.production.evidence import plain
 from automovie_mcp.production.evidence.recipe import Cited
 from automovie_mcp.production.evidence.target import Target, file_stem
 from automovie_mcp.production.guides import REVIEW
+from automovie_mcp.production.project import own_file
 
 FORMAT = 1
 
@@ -67,18 +68,16 @@ def review_path(target: Target) -> str:
 
 def write_review(root: Path, review: Review) -> None:
     """The caller holds the lock on reviews, so any draft here was left by a killed writer."""
-    path = root / review_path(review.target)
+    path = own_file(root, review_path(review.target))
     for draft in path.parent.glob(".*.tmp.json"):
         draft.unlink()
-    text = json.dumps({"format": FORMAT, **plain.dump(review)}, indent=2, ensure_ascii=False)
-    # Half of an emoji, which a client may send, is then spelled as its JSON escape.
-    write_atomic(path, f"{text}\n".encode(errors="backslashreplace"))
+    write_atomic(path, plain.readable({"format": FORMAT, **plain.dump(review)}, indent=2))
 
 
 def read_review(root: Path, path: str) -> Review | None:
     """None if there is no such file. One that can't be trusted is refused, and left as it is."""
     try:
-        return _parse((root / path).read_text(encoding="utf-8-sig"), path)
+        return _parse(own_file(root, path).read_text(encoding="utf-8-sig"), path)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:

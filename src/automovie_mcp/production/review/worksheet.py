@@ -10,7 +10,7 @@ from automovie_mcp.framework.errors import NextCall, Refusal, shorten
 from automovie_mcp.framework.image import Image
 from automovie_mcp.production.evidence.cache import Altered, Receipt
 from automovie_mcp.production.evidence.frames import Frames, inline
-from automovie_mcp.production.evidence.recipe import Cited
+from automovie_mcp.production.evidence.recipe import Cited, study_columns
 from automovie_mcp.production.evidence.results import Frame
 from automovie_mcp.production.evidence.target import Target
 from automovie_mcp.production.guides import REVIEW
@@ -153,7 +153,7 @@ class _Table:
     def _sheet(self, tiles: list[Tile], page: str) -> "Pixels":
         kind, columns = self.scope.target.kind, None
         if kind in ("asset", "subject"):
-            columns = min(len(tiles), 3 if len(tiles) < 7 else 4)
+            columns = min(len(tiles), study_columns(len(tiles)))
         elif kind in ("sequence", "rendition"):
             # Pairs stay side by side: a shot's in and out, or a source and its repainting.
             columns = 2 * max(round(len(tiles) ** 0.5 / 2), 1)

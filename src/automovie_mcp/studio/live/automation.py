@@ -1,14 +1,13 @@
 """Whether agents may connect, and how they do."""
 
 import logging
-import os
-import shlex
-import subprocess
 from pathlib import Path
 
 from automovie_mcp.framework.errors import Refusal
+from automovie_mcp.framework.files import write_atomic
 from automovie_mcp.framework.serving.clients import Launch, configuration, launcher
 from automovie_mcp.framework.serving.live import LiveHost
+from automovie_mcp.production.project import shell_words
 from automovie_mcp.studio.controller import Studio
 from automovie_mcp.studio.errors import file_access
 
@@ -28,8 +27,7 @@ class Automation:
         self._name = studio.paths.workspace.relative(self.file)
         # Neither holds a token, so a client can keep them from one run to the next.
         launch = Launch.of_bridge(self.file)
-        join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-        self.command = join([*launcher(), *launch.arguments])
+        self.command = shell_words([*launcher(), *launch.arguments])
         self._config = configuration(launch, "claude")
 
     @property
@@ -54,7 +52,7 @@ class Automation:
                 choice.unlink(missing_ok=True)
             elif not self.on:
                 self._host.open_session(self.file)
-                choice.touch()
+                write_atomic(choice, "", durable=False)
 
     def report(self) -> dict[str, object]:
         return {
