@@ -5,6 +5,7 @@ import pytest
 from films import film, git, review_all, slide
 from productions import automovie, write
 
+from automovie_mcp import Refusal
 from automovie_mcp.production.compiler.run import compile_production
 from automovie_mcp.production.compiler.scaffold import extras
 from automovie_mcp.production.delivery.film import render_film
@@ -112,3 +113,14 @@ def test_a_storyboard_holds_no_path_of_this_machine(project):
     assert automovie("export", cwd=project.root).returncode == 0
     page = (project.root / "exports/storyboard.html").read_text("utf-8")
     assert ("film review stale" in page, str(project.root) in page) == (True, False)
+
+
+def test_a_compile_just_after_the_check_delivers_nothing_unreviewed(project, monkeypatch):
+    def recompiled(store):
+        write(project.root, {"shots/slide.py": slide(to=-1)})
+        compile_production(project)
+        return store.timeline()
+
+    monkeypatch.setattr("automovie_mcp.production.delivery.film.whole_cut", recompiled)
+    with pytest.raises(Refusal, match="film film is stale"):
+        render_film(Store(project))

@@ -238,3 +238,23 @@ def test_a_receipt_that_has_lost_frames_is_refused(project):
     write(project.root, {path: json.dumps(stored | {"frames": stored["frames"][:3]})})
     with pytest.raises(Refusal, match="lists 3 frames"):
         render_film(Store(project), draft=True)
+
+
+def test_a_roll_that_ends_late_does_not_displace_one_chosen_since(project):
+    go_on = threading.Event()
+
+    def paint(frames, request):
+        go_on.wait(60 * request.seed)
+        return (frame.beauty for frame in frames)
+
+    store, repainter = Store(project), Repainter(Painter(paint), patience=0)
+
+    def ask(seed, name="still", **options):
+        return repainter.repaint(store, store.shot(name), "ink", seed, 0.5, [], Context(**options))
+
+    first = ask(0, one_shot=True).receipt
+    assert (ask(1).status, ask(0).status) == ("running", "completed")
+    go_on.set()
+    ask(0, "slide", one_shot=True)  # It waits its turn, so the late roll has ended.
+    assert first.id in (project.root / pointer_path("still")).read_text()
+    assert ask(1).receipt.id in (project.root / pointer_path("still")).read_text()

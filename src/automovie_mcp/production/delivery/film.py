@@ -16,9 +16,10 @@ from automovie_mcp.production.delivery.readiness import obstacles, whole_cut
 from automovie_mcp.production.delivery.receipt import receipt_of, receipt_path
 from automovie_mcp.production.delivery.reels import Reel, ReelCache, plan, record
 from automovie_mcp.production.delivery.video import join_videos, require_video
+from automovie_mcp.production.evidence.target import Target
 from automovie_mcp.production.guides import DELIVERY
 from automovie_mcp.production.project import own_file, own_folder
-from automovie_mcp.production.review.ledger import Ledger
+from automovie_mcp.production.review.ledger import Ledger, Standing
 from automovie_mcp.production.store import Store
 
 FINAL = f"renders/{FILM}.mp4"
@@ -51,6 +52,9 @@ def render_film(
     reviews = None if draft or shot else _approvals(store)
     timeline = _one_shot(store, shot) if shot else whole_cut(store)
     footage = Footage(store, (clip.shot for clip in timeline.clips))
+    if reviews is not None:
+        # A compile may have ended since the check, and the film's review covers all the footage.
+        _require(store, [Ledger(store).standing(Target("film", FILM))])
     name = f"renders/shots/{shot}.draft.mp4" if shot else f"renders/{FILM}.draft.mp4"
     path = output or own_file(store.root, name if reviews is None else FINAL)
     reels, cache = plan(timeline, footage), ReelCache(own_folder(store.root, ".automovie/reels"))
@@ -78,13 +82,17 @@ def render_film(
 def _approvals(store: Store) -> dict[str, str]:
     ledger = Ledger(store)
     standings = ledger.standings()
+    _require(store, standings)
+    reviews = (ledger.review(standing.target) for standing in standings if standing.required)
+    return {str(review.target): review.fingerprint for review in reviews if review}
+
+
+def _require(store: Store, standings: list[Standing]) -> None:
     if found := obstacles(store, standings):
         more = [f"and {len(found) - _QUOTED} more"] if len(found) > _QUOTED else []
         way_out = "The film isn't ready. Settle these, or render with --draft:"
         message = "\n  ".join([way_out, *found[:_QUOTED], *more])
         raise Refusal("delivery-blocked", message, guide=DELIVERY)
-    reviews = (ledger.review(standing.target) for standing in standings if standing.required)
-    return {str(review.target): review.fingerprint for review in reviews if review}
 
 
 def _one_shot(store: Store, name: str) -> Timeline:

@@ -40,6 +40,8 @@ class Repainter:
         self._adapter, self._renderer, self._patience = adapter, renderer, patience
         self._jobs = Jobs(workers=1)
         self._started: dict[str, Job] = {}
+        self._wanted: dict[str, Order] = {}
+        """What was last asked of each shot. An earlier order is stored, but not put in use."""
 
     def adapter(self, store: Store) -> RepaintAdapter:
         self._adapter = self._adapter or configured_adapter(store.root)
@@ -63,13 +65,15 @@ class Repainter:
         digests, pictures = read_references(store.root, references)
         asked = prompt, seed, float(strength), digests, shot.width, shot.height, shot.fps
         order = Order(shot.id, shot.digest, adapter.model, dict(adapter.settings), *asked)
+        self._wanted[shot.id] = order
         if order.key not in self._started and renditions.find(shot.id, order.key) is None:
             take, renderer = store.take(shot), self._renderer or render.Rasterizer()
 
             def work(job: Context) -> None:
                 try:
                     made = paint(store.project, order, take, pictures, adapter, renderer, job)
-                    renditions.use(made)
+                    if self._wanted[shot.id] == order:
+                        renditions.use(made)
                 except OSError as error:
                     if not Path(error.filename or "").is_relative_to(store.root):
                         raise  # The adapter's own, such as a model that isn't there.
