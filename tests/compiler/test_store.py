@@ -137,6 +137,20 @@ def test_with_no_cut_declared_every_shot_plays_in_the_order_of_the_scenes(projec
     assert refusal(store.timeline).code == "compile-stale"
 
 
+def test_the_order_of_nodes_lamps_and_subjects_is_no_part_of_a_fingerprint(tmp_path):
+    lines = [
+        'stage.add("left", CRATE, at=(-2, 0, 0))',
+        'stage.crowd("row", CRATE, line(12, spacing=2), at=(0, 0, -5))',
+        'stage.light.point("a", at=(1, 2, 2))',
+        'stage.light.point("b", at=(-1, 2, 2))',
+    ]
+    found = set()
+    for step in (1, -1):
+        module = shot_module(body="\n".join(lines[::step]), subjects=["crate", "left"][::step])
+        found.add(Store(tiny(tmp_path, {"shots/still.py": module})).shot("still").fingerprint)
+    assert len(found) == 1
+
+
 def test_a_comment_a_refactor_and_crlf_keep_every_fingerprint(project, edit):
     store = Store(project)
     before = fingerprints(store), store.asset("crate").digest

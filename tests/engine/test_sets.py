@@ -85,7 +85,7 @@ def test_a_set_in_memory_stands_in_for_the_file(built, gate, crate):
     result = built(
         lambda stage: stage.load_set("yard"), models=models, sets={"sets/yard.json": YARD}
     )
-    assert list(result.take.by_id) == list(build_set(YARD, models).by_id) == ["ground", "門", "box"]
+    assert list(result.take.by_id) == list(build_set(YARD, models).by_id) == ["ground", "box", "門"]
 
 
 def test_loading_what_is_not_there(built, folder, refused, gate):

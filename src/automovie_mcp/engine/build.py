@@ -75,11 +75,13 @@ def build_set(document: SetDocument, models: Mapping[str, Model], aspect: float 
 
 
 def bake(stage: Stage) -> Take:
-    times, lamps = stage.times, stage.light._lamps
+    # In the order of their ids, so that the order of a shot's lines is no part of its content.
+    times, lamps = stage.times, sorted(stage.light._lamps, key=lambda lamp: lamp.id)
     for crowd in stage.crowds.values():
         crowd._leaders = None  # What they face may have been given more to do since.
         crowd._rehearsed()
-    actors = list(stage.nodes.values())
+    groups = {member.id: id for id, crowd in stage.crowds.items() for member in crowd.members}
+    actors = sorted(stage.nodes.values(), key=lambda actor: groups.get(actor.id, actor.id))
     _refuse_too_much(actors, len(times))
     for performer in (*actors, *(c._anchor for c in stage.crowds.values()), stage.camera, *lamps):
         performer._check()
@@ -87,7 +89,6 @@ def bake(stage: Stage) -> Take:
         actors.insert(0, Actor(stage, "ground", stage._ground))
 
     tracks = Tracks()
-    groups = {member.id: id for id, crowd in stage.crowds.items() for member in crowd.members}
     nodes = []
     for actor in actors:
         moving, posing = (times if moves else times[:1] for moves in actor._moves())

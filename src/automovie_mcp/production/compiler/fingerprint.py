@@ -25,7 +25,8 @@ def of_shot(build: str, scene: Scene | None) -> str:
 
 def declared(record: Record) -> str:
     """The contract, events, claims and waivers, in whatever order they were written."""
-    contract = replace(record.contract, review=tuple(sorted(record.contract.review)))
+    review, subjects = sorted(record.contract.review), sorted(record.contract.subjects)
+    contract = replace(record.contract, review=tuple(review), subjects=tuple(subjects))
     items = [contract, *record.events, *record.claims, *record.waivers]
     lines = sorted(json.dumps(_content(vars(item)), sort_keys=True) for item in items)
     return digest("\n".join(lines).encode())
@@ -39,7 +40,7 @@ def contents(take: "Take", take_digest: str, record: Record) -> dict[str, str]:
     return found | {
         "the camera": digest(take.camera.tobytes()),
         "the contract or the claims": declared(record),
-        "the order of the nodes, or the light": take_digest,
+        "the models, or the light": take_digest,
     }
 
 
