@@ -141,6 +141,13 @@ def test_a_refused_call_prints_its_error_and_exits_1(words, code):
     assert (done.returncode, json.loads(done.stdout)["error"]["code"]) == (1, code)
 
 
+def test_call_saves_images_when_asked(tmp_path):
+    done = run("call", "take.picture", "--target", LAB, "--images", tmp_path / "new")
+    (saved,) = (tmp_path / "new").glob("*.png")
+    assert json.loads(done.stdout)["images"] == [{"mimeType": "image/png", "path": str(saved)}]
+    assert saved.read_bytes() == b"\x89PNG-dot"
+
+
 def test_call_prints_images_and_runs_set_up_and_clean_up():
     done = run("call", "take.picture", "--target", LAB)
     (image,) = json.loads(done.stdout)["images"]

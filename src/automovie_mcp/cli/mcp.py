@@ -83,6 +83,12 @@ def _parser() -> argparse.ArgumentParser:
         help="the arguments: a JSON object, @FILE, or - for stdin",
     )
     call.add_argument("--target", metavar="TARGET", help=f"{TARGET_HELP}; default: evidence")
+    call.add_argument(
+        "--images",
+        type=lambda text: _path(text).absolute(),
+        metavar="DIR",
+        help="save images there and print their paths, in place of base64",
+    )
     _places(call)
     _connect(call, "call the live host behind this session file")
 

@@ -82,10 +82,26 @@ def call(args: Namespace) -> int:
     if images:
         value = json.loads(text)
         key = "_images" if "images" in value else "images"
-        value[key] = [{"mimeType": image["mimeType"], "data": image["data"]} for image in images]
+        value[key] = [_image(image["mimeType"], image["data"], args.images) for image in images]
         text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
     _say(text)
     return 1 if result.get("isError") else 0
+
+
+def _image(mime_type: str, data: str, folder: Path | None) -> dict[str, str]:
+    if folder is None:
+        return {"mimeType": mime_type, "data": data}
+    import base64
+    import hashlib
+    import mimetypes
+
+    from automovie_mcp.framework.files import write_atomic
+
+    # Named by its content, so that it never replaces another picture.
+    content, suffix = base64.b64decode(data), mimetypes.guess_extension(mime_type) or ""
+    path = folder / f"{hashlib.sha256(content).hexdigest()[:16]}{suffix}"
+    write_atomic(path, content)
+    return {"mimeType": mime_type, "path": str(path)}
 
 
 def lint(args: Namespace) -> int:
