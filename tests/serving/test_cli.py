@@ -1,6 +1,7 @@
 """`automovie-mcp`: targets, and every command but `serve`."""
 
 import json
+import subprocess
 import sys
 import tomllib
 from base64 import b64decode
@@ -139,6 +140,15 @@ def test_options_that_do_not_go_together_are_refused():
 def test_a_refused_call_prints_its_error_and_exits_1(words, code):
     done = run("call", *words, "--target", LAB)
     assert (done.returncode, json.loads(done.stdout)["error"]["code"]) == (1, code)
+
+
+@pytest.mark.parametrize("words", [("schema", LAB), ("call", "take.picture", "--target", LAB)])
+def test_output_can_go_to_a_file_while_errors_go_to_a_pipe(words, tmp_path):
+    with (tmp_path / "out.json").open("w") as file:
+        command = [sys.executable, "-m", "automovie_mcp.cli.mcp", *words]
+        done = subprocess.run(command, stdout=file, stderr=subprocess.PIPE)
+    assert done.returncode == 0, done.stderr
+    assert json.loads((tmp_path / "out.json").read_text()) == json.loads(run(*words).stdout)
 
 
 def test_call_saves_images_when_asked(tmp_path):

@@ -70,7 +70,10 @@ def claim_stdout() -> int:
         elsewhere = os.open(os.devnull, os.O_WRONLY)
     private = _divert(1, elsewhere)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")
+        sys.stdout.reconfigure(line_buffering=True)
+        # A new stream, since the old one remembers whether it could seek in what it used to be.
+        text = sys.stdout.encoding, "backslashreplace"
+        sys.stdout = open(1, "w", 1, *text, closefd=False)  # noqa: SIM115
     return private
 
 
