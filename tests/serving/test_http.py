@@ -91,6 +91,23 @@ def test_nulls_in_a_result_are_kept(server, mode):
     assert asyncio.run(use(server.url, server.token, mode, "where")) == [None]
 
 
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+def test_a_large_result_arrives_whole_in_both_forms(server, mode):
+    text = 'é門"\\\r\n\u2028data: ' * 2000
+
+    async def say():
+        headers = {"Authorization": f"Bearer {server.token}"}
+        async with (
+            httpx2.AsyncClient(headers=headers, trust_env=False) as http,
+            Client(streamable_http_client(server.url, http_client=http), mode=mode) as client,
+        ):
+            return await client.call_tool("say", {"text": text, "maybe": None})
+
+    result = asyncio.run(say())
+    assert result.structured_content == {"value": [text, None, 2]}
+    assert json.loads(result.content[0].text) == result.structured_content
+
+
 @pytest.mark.parametrize(
     ("headers", "status"),
     [

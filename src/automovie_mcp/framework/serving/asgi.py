@@ -10,6 +10,7 @@ from starlette.responses import PlainTextResponse
 from starlette.routing import Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from automovie_mcp.framework.serving import splice
 from automovie_mcp.framework.serving.guard import OriginGuard, TokenGuard
 from automovie_mcp.framework.serving.host import Host
 from automovie_mcp.framework.serving.limits import MAX_REQUEST_BYTES, TOO_LARGE
@@ -30,7 +31,8 @@ class Endpoint:
         if declared.isdecimal() and float(declared) > MAX_REQUEST_BYTES:
             await PlainTextResponse(TOO_LARGE, 413)(scope, receive, send)
         else:
-            await self.manager.handle_request(scope, receive, send)
+            splicing = splice.Splice(send)
+            await self.manager.handle_request({**scope, splice.KEY: splicing}, receive, splicing)
 
 
 class MountedApp:

@@ -13,6 +13,7 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from automovie_mcp.framework.context import Context
 from automovie_mcp.framework.errors import UnknownTool
 from automovie_mcp.framework.outcome import Outcome
+from automovie_mcp.framework.serving import splice
 from automovie_mcp.framework.serving.host import Host
 from automovie_mcp.framework.serving.progress import ProgressRelay
 
@@ -83,7 +84,11 @@ class _Tools:
                 validate_client_request("tools/call", *rest)
                 self._valid_rest = rest
         outcome = await self._run(ctx, name, arguments)
-        result = outcome.as_mcp(JsonText if self._splices else None)
+        large = outcome.is_structured and len(outcome.text) > splice.FROM_CHARACTERS
+        if large and ctx.request and (splicing := ctx.request.scope.get(splice.KEY)):
+            result: dict[str, Any] = splicing.stand_in(outcome)
+        else:
+            result = outcome.as_mcp(JsonText if self._splices else None)
         if modern:
             result["resultType"] = "complete"
             result["_meta"] = self._stamp
