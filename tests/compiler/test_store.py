@@ -137,6 +137,13 @@ def test_with_no_cut_declared_every_shot_plays_in_the_order_of_the_scenes(projec
     assert refusal(store.timeline).code == "compile-stale"
 
 
+def test_a_configuration_that_stopped_the_compile_is_named_as_the_cause(tmp_path):
+    store = Store(tiny(tmp_path, {"automovie.toml": "width = 100000\n"}))
+    for read in (lambda: store.shot("still"), lambda: store.asset("crate")):
+        with pytest.raises(Refusal, match="width is 100000"):
+            read()
+
+
 def test_the_order_of_nodes_lamps_and_subjects_is_no_part_of_a_fingerprint(tmp_path):
     lines = [
         'stage.add("left", CRATE, at=(-2, 0, 0))',

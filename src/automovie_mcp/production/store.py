@@ -101,6 +101,8 @@ class Store:
         """One model. Also refuses with `asset-unknown`, and `compile-failed`."""
         assets = self.summary(fresh=False).assets
         if asset_id not in assets:
+            if not assets:
+                self._declared()
             if fresh:
                 modules = filter(None, map(self._shelf.entry, self.summary().modules))
                 if found := tuple(
@@ -161,6 +163,8 @@ class Store:
         summary = self.summary(fresh=False)
         if shot_id in summary.shots:
             raise self._stale(f"{shelf.entry_path(shot_id)} is missing or damaged")
+        if not summary.shots:
+            self._declared()  # If that can't be read, it is why nothing was built.
         refusal = Refusal.unknown("shot-unknown", "shot", shot_id, summary.shots, guide=GUIDE)
         if self._inputs.changed(summary.inputs):
             raise self._stale(f"{refusal} But the source has changed since the last compile")
