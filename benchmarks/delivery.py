@@ -7,6 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import trimesh
 from big_production import write_production
 
 from automovie_mcp.production.compiler.scaffold import create
@@ -48,12 +49,27 @@ def deliver(title: str, project: Project) -> None:
         timed(project, command)
 
 
+def with_boulder(project: Project) -> Project:
+    """Stages an imported GLB of 1.3 million triangles in the first shot."""
+    (project.root / "assets").mkdir()
+    boulder = trimesh.creation.icosphere(8).apply_translation((0, 1, 0))
+    boulder.export(project.root / "assets/boulder.glb")
+    shot = project.root / "shots/shot_000.py"
+    text = shot.read_text("utf-8").replace("grid,", "load_model,")
+    staged = (
+        '    stage.add("boulder", load_model("boulder", "assets/boulder.glb"), at=(0, 0, -3))\n'
+    )
+    shot.write_text(text + staged, "utf-8")
+    return project
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         deliver("The example", create(Path(folder, "example")))
         deliver("5 plain shots", write_production(Path(folder, "short"), 5))
         deliver("50 plain shots", write_production(Path(folder, "long"), 50))
         deliver("1,000 walking figures", write_production(Path(folder, "crowd"), 1, (25, 40)))
+        deliver("1.3 million triangles", with_boulder(write_production(Path(folder, "mesh"), 1)))
 
 
 if __name__ == "__main__":

@@ -7,14 +7,25 @@ import subprocess
 import sys
 from pathlib import Path
 
-BENCHMARKS = ["calls", "frames", "capture", "compile", "delivery", "studio", "calls_soak"]
+BENCHMARKS = [
+    "calls",
+    "frames",
+    "capture",
+    "compile",
+    "delivery",
+    "studio",
+    "studio --nodes 600",
+    "calls_soak",
+]
 
 
 def main() -> int:
     failed = []
     for name in sys.argv[1:] or BENCHMARKS:
         print(f"\n== {name} ==", flush=True)
-        if subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")]).returncode:
+        module, *options = name.split()
+        script = Path(__file__).with_name(f"{module}.py")
+        if subprocess.run([sys.executable, script, *options]).returncode:
             failed.append(name)
     if failed:
         print(f"\nFailed: {', '.join(failed)}")
