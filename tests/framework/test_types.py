@@ -23,6 +23,8 @@ from pydantic import (
 )
 from typing_extensions import TypeAliasType, TypedDict
 
+from automovie_mcp import Image
+
 T = TypeVar("T")
 
 
@@ -214,6 +216,57 @@ def test_a_models_own_init_runs_on_checked_values(taking):
     server = taking(Own, camel_case=True)
     assert server.got({"firstStop": {"cityName": "a"}})._made
     assert "value.x" in server.refused({"firstStop": {"cityName": "a"}, "x": 1})
+
+
+def test_a_model_with_its_own_init_converts_each_value_once(taking):
+    class Price(BaseModel):
+        pence: Annotated[int, pydantic.AfterValidator(lambda pounds: pounds * 100)]
+        tags: Annotated[list[str], pydantic.BeforeValidator(lambda tags: [*tags, "new"])]
+        blobs: list[pydantic.Base64Bytes]
+        first_stop: Stop
+
+        def __init__(self, **data):
+            super().__init__(**data)
+
+        def model_post_init(self, context):
+            self.pence += 10
+
+    server = taking(Price, camel_case=True)
+    sent = {"pence": "2", "tags": ["a"], "blobs": ["YUdWc2JHOD0="], "firstStop": {"cityName": "a"}}
+    got = server.got(sent)
+    assert (got.pence, got.tags, got.blobs) == (210, ["a", "new"], [b"aGVsbG8="])
+    assert list(server.refused(sent | {"pence": True})) == ["value.pence"]
+    assert list(server.refused(sent | {"blobs": ["a"]})) == ["value.blobs[0]"]
+
+
+@pytest.mark.parametrize("either", [date | datetime, datetime | date | None])
+def test_a_day_and_its_midnight_are_told_apart(taking, either):
+    server = taking(either)
+    assert repr(server.got("2030-01-31")) == repr(date(2030, 1, 31))
+    assert server.got("2030-01-31T00:00:00+09:00").isoformat() == "2030-01-31T00:00:00+09:00"
+    assert list(server.refused("2030-01-32")) == ["value"]
+
+
+def test_a_float_that_may_have_been_rounded_is_no_integer(taking):
+    assert taking(int).got("9007199254740991.0") == 2**53 - 1
+    assert taking(int).refused("9007199254740993.0")
+
+
+def test_only_declared_images_are_sent(giving):
+    class Preview(BaseModel):
+        blurred: Image
+        original: Image = Field(exclude=True)
+
+    @dataclass
+    class Page:
+        previews: list[Preview]
+
+    @dataclass
+    class SignedPage(Page):
+        signature: Image
+
+    page = SignedPage([Preview(blurred=Image(b"a"), original=Image(b"b"))], Image(b"c"))
+    assert giving(Page, page).client.send("run").images == [Image(b"a")]
 
 
 def test_a_models_own_serializer_may_add_keys(giving):

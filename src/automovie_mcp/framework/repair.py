@@ -56,7 +56,7 @@ class _Repair:
         if isinstance(value, str) and not _may_be_text(value, admitted, choices):
             value = _decoded(value, admitted)
         if isinstance(value, float) and "number" not in admitted and "integer" in admitted:
-            return int(value) if value.is_integer() and abs(value) <= _EXACT_FLOATS else value
+            return int(value) if value.is_integer() and abs(value) < _EXACT_FLOATS else value
         if self._hasty and value is not None and kind_of(value) not in admitted:
             self.faults += 1
         if not isinstance(value, dict | list) or not room:

@@ -90,7 +90,8 @@ class Results:
         return text, value
 
     def images(self, result: Any) -> list[Image]:
-        found = list(_images(result))
+        assert self.shape
+        found = list(_images(result, self.shape.sent_fields))
         for image in found:
             if len(image.data) > IMAGE_BYTES:
                 raise Refusal(
@@ -102,7 +103,7 @@ class Results:
 
     def _stray_image(self, result: Any) -> list[Problem]:
         hint = "An Image goes in a field of the result whose declared type is Image."
-        return [Problem("", "JSON", hint=hint)] if any(_images(result)) else []
+        return [Problem("", "JSON", hint=hint)] if any(_images(result, {})) else []
 
     def _explain(self, error: ValidationError, data: bytes) -> Iterator[Problem]:
         if error.errors()[0]["type"] == "json_invalid":
@@ -153,12 +154,15 @@ def _parts(value: Any) -> list[tuple[Any, Any]] | None:
     return list(value) if hasattr(value, "model_fields_set") else None
 
 
-def _images(value: Any) -> Iterator[Image]:
+def _images(value: Any, sent_fields: dict[type | None, set[str]]) -> Iterator[Image]:
+    """Not those in a field that is excluded, or that only a subclass has."""
     if isinstance(value, Image):
         yield value
     elif not isinstance(value, str | int | float):
-        for _, part in _parts(value) or ():
-            yield from _images(part)
+        sent = next((sent_fields[cls] for cls in type(value).__mro__ if cls in sent_fields), None)
+        for key, part in _parts(value) or ():
+            if sent is None or key in sent:
+                yield from _images(part, sent_fields)
 
 
 def _unwritable(value: Any, path: str, above: set[int]) -> Iterator[Problem]:

@@ -13,7 +13,14 @@ from pydantic_core import core_schema as core
 from automovie_mcp.framework.hints import field_hints
 from automovie_mcp.framework.image import Image
 from automovie_mcp.framework.schema.core import core_schema_of, users_class
-from automovie_mcp.framework.schema.guards import is_users, plain, tightened, unnamed, validated_by
+from automovie_mcp.framework.schema.guards import (
+    days_apart,
+    is_users,
+    plain,
+    tightened,
+    unnamed,
+    validated_by,
+)
 from automovie_mcp.framework.source import field_notes
 
 Node = dict[str, Any]
@@ -65,6 +72,8 @@ class Adapted:
         self.tuples: set[str] = set()
         self.clashes: list[str] = []
         self.has_images = False
+        self.sent_fields: dict[type | None, set[str]] = {}
+        """Of each class in a result, those that are not excluded."""
         self.sees_raw_input = False
         """Whether a function of the user's is given values before they are validated."""
         self._shared: dict[str, Node] = {}
@@ -129,10 +138,11 @@ class Adapted:
         owner = place.owner.__name__ if place.owner else ""
         notes = field_notes(place.owner) if place.owner and owner else {}
         taken: set[str] = set()
+        sent = self.sent_fields.setdefault(place.owner, set())
 
         def adapt(name: str, original: Node, alias: str) -> Node:
             field = original | {"metadata": original.get("metadata", {}) | {NOTE: notes.get(name)}}
-            if self._output and self._hides(field):
+            if self._output and self._hides(field, name, sent):
                 return field | {"serialization_exclude": True}
             wire = field.get(alias, self._style.name(name))
             if wire != name:
@@ -164,9 +174,10 @@ class Adapted:
                 hint = field_hints(cls).get(name, Any)
                 yield dict(core.computed_field(name, self._share(core_schema_of(hint))))
 
-    def _hides(self, field: Node) -> bool:
+    def _hides(self, field: Node, name: str, sent: set[str]) -> bool:
         if field.get("serialization_exclude") or field.get("init_only"):
             return True
+        sent.add(name)
         pictured = "schema" in field and _holds_image(field["schema"])
         self.has_images |= pictured
         return pictured
@@ -186,6 +197,10 @@ class Adapted:
 
     def _tighten(self, node: Node, original: Node, place: _Place) -> Node:
         if node["type"] == "union":
+            kinds = [choice["type"] for choice in _choices(original)]
+            if "date" in kinds and "datetime" in kinds:
+                pairs = zip(node["choices"], kinds, strict=True)
+                node["choices"] = [(days_apart(c, kind), label) for (c, label), kind in pairs]
             return self._by_tag(node, original)
         if node["type"] == "tagged-union" and isinstance(node["discriminator"], str):
             node["discriminator"] = self._style.name(node["discriminator"])

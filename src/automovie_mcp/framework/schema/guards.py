@@ -11,8 +11,11 @@ from pydantic_core import core_schema as core
 Node = dict[str, Any]
 
 _STARTS = {"date": r"^\d{4}-", "datetime": r"^\d{4}-", "time": r"^\d\d:", "timedelta": ""}
+_DAY_OR_MOMENT = {"date": "^.{10}$", "datetime": "^.{11}"}
 # What one of pydantic's parsers may be handed by a default, or by the user's own validator.
 _PARSED = (IPv4Address, IPv6Address, IPv4Network, IPv6Network)
+_OBJECTS = {"model", "dataclass", "typed-dict", "tagged-union", "definition-ref"}
+_INNER = {"schema", "items_schema", "values_schema"}
 
 
 def tightened(node: Node, *, coerces: bool) -> Node:
@@ -40,6 +43,14 @@ def tightened(node: Node, *, coerces: bool) -> Node:
     return node
 
 
+def days_apart(choice: Node, kind: str) -> Node:
+    """In a union of a date and a datetime, either would take the other's text for a midnight."""
+    if kind not in _DAY_OR_MOMENT:
+        return choice
+    text = core.str_schema(pattern=_DAY_OR_MOMENT[kind])
+    return _guarded(choice, _one_of(text, core.is_instance_schema(date)))
+
+
 def is_users(node: Node) -> bool:
     """Whether the function of a validator or a serializer is not one of pydantic's own."""
     module = getattr(_function(node), "__module__", None) or ""
@@ -64,8 +75,12 @@ def _function(node: Node) -> Any:
     return function["function"] if isinstance(function, dict) else function
 
 
+def _name(node: Node) -> str:
+    return getattr(_function(node), "__qualname__", "")
+
+
 def _parses_addresses(node: Node) -> bool:
-    return not is_users(node) and getattr(_function(node), "__qualname__", "")[:2].lower() == "ip"
+    return not is_users(node) and _name(node)[:2].lower() == "ip"
 
 
 def _one_of(*choices: Any) -> Any:
@@ -117,5 +132,34 @@ def _through_init(node: Node) -> Node:
             **{a if isinstance(a := aliases.get(n), str) else n: v for n, v in given.items()}
         )
 
-    bare = unnamed(node) | {"custom_init": False}
+    bare = unnamed(node) | {"custom_init": False, "schema": _fields_unconverted(node["schema"])}
+    bare.pop("post_init", None)
     return validated_by(node, core.no_info_after_validator_function(build, bare))
+
+
+def _fields_unconverted(node: Node) -> Node:
+    if "fields" not in node:  # A validator of the whole model stands round them.
+        return node | {"schema": _fields_unconverted(node["schema"])} if "schema" in node else node
+    return node | {"fields": {name: _unconverted(f) for name, f in node["fields"].items()}}
+
+
+def _unconverted(node: Node) -> Node:
+    """Without the validators that `__init__` will run, which must not change a value twice."""
+    kind = node["type"]
+    if kind.startswith("function-") and (is_users(node) or _name(node).startswith("Encoded")):
+        if kind == "function-after":
+            return _unconverted(node["schema"])
+        # An object has to be built here, where its keys have the wire's names.
+        return node if _holds_object(node) else {"type": "any"}
+    if kind == "json":
+        return {"type": "any"}
+    if kind == "union":
+        return node | {"choices": [(_unconverted(c), label) for c, label in node["choices"]]}
+    inner = () if kind in _OBJECTS else node.keys() & _INNER
+    return node | {key: _unconverted(node[key]) for key in inner}
+
+
+def _holds_object(node: Node) -> bool:
+    inner = [node[key] for key in node.keys() & {*_INNER, "json_schema"}]
+    inner += [choice for choice, _ in node["choices"]] if node["type"] == "union" else []
+    return node["type"] in _OBJECTS or any(map(_holds_object, inner))
