@@ -89,6 +89,36 @@ def test_of_edits_that_expect_one_revision_exactly_one_wins():
     assert toolbox.controller.notes == ["a"]
 
 
+class Drafts(Notes):
+    """Use add."""
+
+    async def read_slowly(self) -> dict[str, int]:
+        """Count them, while another caller adds one."""
+        seen = len(self.notes)
+        await self.meanwhile()
+        return {"count": seen}
+
+    @tool(edits=True)
+    def add_half(self, context: Context) -> None:
+        """Be cancelled half-way."""
+        self.notes.append("half")
+        context.cancel()
+        context.raise_if_cancelled()
+
+
+def test_a_read_that_an_edit_overtook_does_not_claim_its_revision():
+    client = Client(drafts := Drafts())
+    drafts.meanwhile = lambda: client.acall("add_later", text="a")
+    assert client.call("read_slowly") == {"count": 0, "revision": 0}
+
+
+def test_an_edit_that_is_cancelled_advances_the_revision_only_if_it_began():
+    toolbox, context = Toolbox(Drafts()), Context()
+    for _ in range(2):
+        assert toolbox.call("add_half", {}, context).value["error"]["code"] == "cancelled"
+        assert (toolbox.controller.notes, toolbox.revision) == (["half"], 1)
+
+
 def test_a_cancelled_call_does_not_start_and_frees_its_turn():
     toolbox, context = Toolbox(Notes()), Context()
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from pydantic_core import from_json, to_json
 
 from automovie_mcp.framework.catalog import Catalog
-from automovie_mcp.framework.context import Context
+from automovie_mcp.framework.context import Cancelled, Context
 from automovie_mcp.framework.errors import Refusal, as_refusal
 from automovie_mcp.framework.gate import RECEIPTS, Credit
 from automovie_mcp.framework.outcome import Outcome
@@ -23,7 +23,7 @@ _TURN_POLL_SECONDS = 0.002
 class _Call:
     """What one call carries from step to step."""
 
-    __slots__ = ("context", "credit", "expected_revision", "named", "tool")
+    __slots__ = ("context", "credit", "expected_revision", "named", "seen", "tool")
 
     def __init__(self, tool: Tool, context: Context) -> None:
         self.tool = tool
@@ -31,6 +31,8 @@ class _Call:
         self.named: dict[str, Any] = {}
         self.credit: Credit | None = None
         self.expected_revision: int | None = None
+        self.seen: tuple[int, int] | None = None
+        """The count of edits and the revision, as the tool began."""
 
 
 class Toolbox:
@@ -176,6 +178,7 @@ class Toolbox:
                 f"The revision is {self.revision}, not {call.expected_revision}, so {tool.name} "
                 "changed nothing. Look at the current state, then call again with its revision.",
             )
+        call.seen = self._edits, self.revision if self._revised else 0
         method = getattr(self.controller, tool.attribute, tool.function)
         return tool.invoke(method, call.named, call.context)
 
@@ -199,8 +202,15 @@ class Toolbox:
 
     def _count(self, call: _Call, error: BaseException | None) -> None:
         """An edit that crashed or was cut short may have changed things; a refusal has not."""
-        if call.tool.options.edits and not isinstance(error, Refusal):
+        refused = isinstance(error, Refusal) and not isinstance(error, Cancelled)
+        if call.tool.options.edits and call.seen and not refused:
             self._edits += 1
+
+    def _revision_of(self, call: _Call) -> int:
+        """A read that an edit overtook may show the state before it, so must not vouch for it."""
+        if call.seen and not call.tool.options.edits and call.seen[0] != self._edits:
+            return call.seen[1]
+        return self.revision
 
     def _finish(self, call: _Call, result: Any) -> Outcome:
         tool, results = call.tool, call.tool.results
@@ -215,7 +225,7 @@ class Toolbox:
                 reading = key == "next" and not (tool.is_reader and call.context.session is None)
                 value[key] = self._ready(call, value[key], add_reading=reading)
             if self._revised:
-                value[REVISION] = self.revision
+                value[REVISION] = self._revision_of(call)
             text = to_json(value).decode()
         return Outcome(text, value, results.images(result) if results.has_images else None)
 
