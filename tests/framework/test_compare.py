@@ -1,8 +1,10 @@
 from dataclasses import make_dataclass
+from functools import reduce
+from operator import or_
 from typing import Annotated, Literal
 
 import pytest
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
 
 from automovie_mcp.framework.compare import breaking_changes
 from automovie_mcp.framework.providers import anthropic_tools, openai_tools
@@ -85,3 +87,26 @@ def test_a_removed_tool_and_a_file_that_is_no_catalog(taking):
     for saved in ({}, "", 5, [1], {"tools": {}}, [{"name": "run"}]):
         with pytest.raises(ValueError, match="not a saved catalog"):
             breaking_changes(saved, catalog)
+
+
+def test_a_default_in_place_of_none_is_another_default(taking):
+    assert changes(taking(int | None, None), taking(int | None, 5)) == [
+        "run: input.value had no default, and now has 5"
+    ]
+    assert changes(taking(int), taking(int, 5)) == []
+
+
+def test_a_recursive_union_is_compared_once_and_not_along_every_path(taking):
+    def expression(leaf):
+        nodes = [
+            create_model(f"Op{at}", op=Literal[f"op{at}"], left="Expression", right="Expression")
+            for at in range(8)
+        ]
+        union = reduce(or_, nodes, create_model("Leaf", op=Literal["leaf"], number=leaf))
+        for node in nodes:
+            node.model_rebuild(_types_namespace={"Expression": union})
+        return taking(union)
+
+    whole, real = expression(int), expression(float)
+    assert changes(whole, real) == []
+    assert 0 < len(changes(real, whole)) < 50

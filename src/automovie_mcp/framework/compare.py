@@ -64,19 +64,17 @@ class _Fit:
 
     def __init__(self, *, output: bool) -> None:
         self._output = output
-        self._open: set[tuple[int, int]] = set()
+        self._found: dict[tuple[int, int], tuple[list[str], Node, Node]] = {}
+        """Gaps by the ids of two schemas, which are kept so that no other takes their ids."""
 
     def gaps(self, sent: Node, taken: Node, path: str) -> Iterator[str]:
         pair = id(sent), id(taken)
-        if pair in self._open:
-            return
-        self._open.add(pair)
-        found = [gap for choice in variants(sent) for gap in self._one(choice, sent, taken, path)]
-        self._open.discard(pair)
-        yield from found
-        if not self._output and "default" in sent and sent["default"] != taken.get("default"):
-            now = echo(taken["default"]) if "default" in taken else "none"
-            yield f"{path} had the default {echo(sent['default'])}, and now has {now}"
+        # Each pair is compared once: the paths through a recursive union are past counting.
+        if pair not in self._found:
+            self._found[pair] = [], sent, taken
+            found = (gap for one in variants(sent) for gap in self._one(one, sent, taken, path))
+            self._found[pair][0].extend(dict.fromkeys(found))
+        yield from self._found[pair][0]
 
     def _one(self, choice: Node, sent: Node, taken: Node, path: str) -> list[str]:
         if options(choice):
@@ -120,6 +118,8 @@ class _Fit:
             here, other = f"{path}.{key}", member(taken, key)
             if key in ours and other is not None:
                 yield from self.gaps(ours[key], other, here)
+                if not self._output and key not in sent.get("required", ()):
+                    yield from _other_default(ours[key], other, here)
             elif (key in ours) != self._output:
                 yield f"{here} was removed"
                 continue
@@ -134,6 +134,14 @@ class _Fit:
             names = sent.get("propertyNames", {})
             text = {"type": "string"}
             yield from self.gaps(text | names, text | taken["propertyNames"], f"a key of {path}")
+
+
+def _other_default(old: Node, new: Node, path: str) -> Iterator[str]:
+    """A default of None is never published."""
+    if old.get("default") != new.get("default"):
+        had = f"the default {echo(old['default'])}" if "default" in old else "no default"
+        now = echo(new["default"]) if "default" in new else "none"
+        yield f"{path} had {had}, and now has {now}"
 
 
 def _within(sent: Node, taken: Node) -> bool:
