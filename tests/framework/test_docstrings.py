@@ -52,6 +52,24 @@ def test_every_style_reads_the_same(text):
     assert (found.returns, found.dropped) == ("The match.", [])
 
 
+@pytest.mark.parametrize(
+    ("section", "published"),
+    [
+        ("Returns:\n    dict[str, int]: The\n    totals.", "The totals."),
+        ("Returns:\n    https://example.com, or a mirror.", "https://example.com, or a mirror."),
+        ("Returns:\n    left: Units.\n    sold: More.", "left: Units. sold: More."),
+        (
+            "Returns\n-------\nleft : int\n    Units.\nsold : int\n    More.",
+            "left: Units.\nsold: More.",
+        ),
+        ("Returns\n-------\nThe total.", "The total."),
+        ("Returns\n-------\nint", ""),
+    ],
+)
+def test_nothing_but_a_type_is_left_out_of_what_is_returned(section, published):
+    assert read_docstring(f"Count.\n\n{section}").returns == published
+
+
 def test_prose_is_unwrapped_and_lists_and_code_keep_their_lines():
     text = """One
     paragraph, with :class:`Book`.

@@ -3,6 +3,7 @@
 import inspect
 import re
 import sys
+import textwrap
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -24,6 +25,7 @@ _ATTRIBUTE_TAGS = {"ivar", "var", "attribute"}
 _QUIET_TAGS = {"type", "rtype", "vartype"} | _QUIET
 _ITEM = re.compile(r"\s*([-*+•]|\d+[.)])\s")
 _ENTRY = re.compile(r"(?P<indent>\s*)([-*] )?(?P<quoted>`?(?P<name>\**\w+)`?)( ?\(.*\))?:")
+_TYPE = re.compile(r"^([^:\s]+|[^:\n]*\]):(?:\s+|$)", re.MULTILINE)
 _FENCES = ("```", "~~~")
 
 
@@ -143,22 +145,38 @@ def _read_section(lines: list[str], found: Docstring) -> None:
             title = "args" if tag[1] in _PARAMETER_TAGS | _ATTRIBUTE_TAGS else tag[1]
             heading = heading.replace(tag[1], "param", 1) if title == "args" else heading
             parse = rest.parse if heading[0] == ":" else epydoc.parse
+        elif title in _RETURNS:
+            found.returns = _without_type(textwrap.dedent("\n".join(content[:end])).strip())
+            return
         else:
-            parse, heading = google.parse, "Args:" if title in _NAMED else "Returns:"
+            parse, heading = google.parse, "Args:"
         text = ["", heading, *content[:end]]
     if title not in _NAMED | _RETURNS:
         if title not in _QUIET_TAGS:
             found.dropped.append(lines[0].rstrip())
         return
     parsed = parse("\n".join(text))
-    if parsed.returns:
-        found.returns = unwrap((parsed.returns.description or "").split("\n"))
+    returned = []
+    several = len(parsed.many_returns) > 1
+    for value in parsed.many_returns:
+        # NumPy style takes a line with nothing under it for a type, even if it is a sentence.
+        alone = value.type_name if (value.type_name or "").endswith(".") else None
+        name = f"{value.return_name}: " if several and value.return_name else ""
+        returned.append(name + unwrap((value.description or alone or "").split("\n")))
+    found.returns = "\n".join(returned) or found.returns
     for entry in parsed.params:
         names = [name.strip().lstrip("*\\") for name in entry.arg_name.split(",")]
         if all(name.isidentifier() for name in names):
             found.named |= dict.fromkeys(names, unwrap((entry.description or "").split("\n")))
         else:
             found.dropped.append(entry.arg_name)
+
+
+def _without_type(text: str) -> str:
+    """A Google `Returns:` may start with a type. Where several lines start so, they name fields."""
+    if len(_TYPE.findall(text)) == 1 and (typed := _TYPE.match(text)):
+        text = text[typed.end() :]
+    return unwrap(text.split("\n"))
 
 
 def _as_entries(content: list[str]) -> list[str]:
