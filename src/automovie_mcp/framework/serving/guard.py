@@ -7,7 +7,7 @@ import secrets
 from collections.abc import Callable, Iterable
 from urllib.parse import urlsplit
 
-from starlette.datastructures import Headers, QueryParams
+from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
@@ -72,26 +72,18 @@ class OriginGuard:
 
 
 class TokenGuard:
-    """Lets through only `Authorization: Bearer TOKEN`, and nobody while `token()` is None.
+    """Lets through only `Authorization: Bearer TOKEN`, and nobody while `token()` is None."""
 
-    With `query`, `?token=TOKEN` will do too, for what a page loads without setting headers.
-    """
-
-    def __init__(
-        self, app: ASGIApp, token: Callable[[], str | None], *, query: bool = False
-    ) -> None:
+    def __init__(self, app: ASGIApp, token: Callable[[], str | None]) -> None:
         self._app = app
-        self._query = query
         self._token = token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = self._app
         if scope["type"] != "lifespan":
             scheme, _, given = Headers(scope=scope).get("authorization", "").partition(" ")
-            if scheme.lower() != "bearer":
-                given = QueryParams(scope["query_string"]).get("token", "") if self._query else ""
             token = self._token()
-            if not (token and same_token(given.strip(), token)):
+            if not (token and scheme.lower() == "bearer" and same_token(given.strip(), token)):
                 app = _refusal(scope, 401, "Send the server's token: Authorization: Bearer TOKEN")
         await app(scope, receive, send)
 
