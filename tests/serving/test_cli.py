@@ -7,7 +7,7 @@ import tomllib
 from base64 import b64decode
 
 import pytest
-from serving.wire import LAB, Server, run, target
+from serving.wire import CLI, LAB, Server, run, target
 
 TILL = '''
 from dataclasses import dataclass
@@ -259,3 +259,35 @@ def test_a_controller_that_takes_no_workspace_is_run_in_it(shop):
         run("call", "write", "--target", "diary.py:Diary", "--workspace", "data").stdout == "{}\n"
     )
     assert (shop / "data" / "page").exists()
+
+
+DIARY = """
+import os
+
+class Diary:
+    "Use `write`."
+
+    def write(self) -> None:
+        "Write an entry, while C code prints."
+        with open("diary.txt", "w") as file:
+            file.write("entry")
+            os.write(1, b"noise")
+            os.write(2, b"noise")
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It needs a POSIX shell.")
+@pytest.mark.parametrize("closing", ["<&-", ">&-", "2>&-", "<&- >&- 2>&-"])
+def test_a_closed_standard_stream_is_an_empty_one(tmp_path, closing):
+    (tmp_path / "diary.py").write_text(DIARY)
+
+    def call(*more):
+        words = [*CLI, "call", "write", "--target", "diary.py:Diary", *more]
+        command = ["sh", "-c", f'exec "$@" {closing}', "sh", *words]
+        return subprocess.run(command, cwd=tmp_path, input="", capture_output=True, text=True)
+
+    done = call()
+    assert (done.returncode, (tmp_path / "diary.txt").read_text()) == (0, "entry")
+    assert done.stdout == ("" if ">&-" in closing.split() else "{}\n")
+    done = call("--json", "-")
+    assert done.returncode == 1 and "Traceback" not in done.stderr

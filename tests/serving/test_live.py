@@ -1,7 +1,9 @@
 """Live hosting: the session file, the bridge, and `call --connect`."""
 
 import json
+import os
 import signal
+import socket
 import stat
 import subprocess
 import sys
@@ -12,15 +14,16 @@ from http.client import HTTPConnection
 import pytest
 from needs import need
 from serving.lab import Lab
-from serving.wire import HANDSHAKE, LAB, PATIENCE, STATELESS, Server, run, until
+from serving.wire import CLI, HANDSHAKE, LAB, PATIENCE, STATELESS, Server, run, until
 from starlette.responses import PlainTextResponse
 from starlette.routing import Route
 
 from automovie_mcp import Refusal
+from automovie_mcp.framework.serving.claim import SessionClaim
 from automovie_mcp.framework.serving.host import Host
 from automovie_mcp.framework.serving.live import LiveHost
 from automovie_mcp.framework.serving.remote import Link, call_remote
-from automovie_mcp.framework.serving.session import read_session
+from automovie_mcp.framework.serving.session import Session, read_session
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and modes")
 
@@ -217,3 +220,36 @@ def test_a_live_host_with_its_own_routes_and_observers(tmp_path):
         thread.join(PATIENCE)
     assert not path.exists()
     assert [(event.tool, event.client) for event in events] == [("bump", "page"), ("bump", "agent")]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems refuse such names.")
+@pytest.mark.parametrize("folder", ["a [b] *", "#!é\u2028", os.fsdecode(b"caf\xe9")])
+def test_the_token_stays_out_of_git_in_a_worktree_and_under_any_name(tmp_path, folder):
+    def git(*words):
+        command = [need("git"), "-c", "user.name=a", "-c", "user.email=a@b.test", *words]
+        return subprocess.run(command, cwd=tmp_path, check=True, capture_output=True).stdout
+
+    git("init", "-q")
+    git("commit", "--allow-empty", "-m", "Start")
+    git("worktree", "add", "tree")
+    path = tmp_path / "tree" / folder / "live.json"
+    claim = SessionClaim(path, Session("http://127.0.0.1:1/mcp", "secret"))
+    status = git("-C", "tree", "status", "--porcelain")
+    claim.release()
+    assert status == b""
+
+
+@posix
+def test_a_named_pipe_is_not_taken_for_a_session_file(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(Refusal, match="left alone"):
+        SessionClaim(tmp_path / "pipe", Session("http://127.0.0.1:1/mcp", "secret"))
+
+
+@posix
+def test_a_bridge_whose_stdin_is_closed_exits(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as host:
+        session = Session(f"http://127.0.0.1:{host.getsockname()[1]}/mcp", "secret")
+        (tmp_path / "live.json").write_text(session.as_json())
+        command = ["sh", "-c", 'exec "$@" <&-', "sh", *CLI, "serve", "--connect", "live.json"]
+        assert subprocess.run(command, cwd=tmp_path, timeout=PATIENCE).returncode == 0

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from automovie_mcp.framework.errors import Refusal
+from automovie_mcp.framework.serving.pipes import fill_closed_streams
 
 TARGET_HELP = (
     "file.py:Name or package.module:Name (a class, an instance, or a factory with a return "
@@ -16,6 +17,7 @@ TARGET_HELP = (
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    fill_closed_streams()
     words = list(sys.argv[1:] if argv is None else argv)
     if not words or (words[0].startswith("-") and words[0] not in ("-h", "--help", "--version")):
         words.insert(0, "serve")

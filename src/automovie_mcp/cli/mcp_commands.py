@@ -230,7 +230,7 @@ def _workspace(args: Namespace) -> Path | None:
 
 def _arguments(given: str) -> dict[str, Any]:
     if given == "-":
-        data = sys.stdin.buffer.read(MAX_REQUEST_BYTES + 1)
+        data = sys.stdin.buffer.read(MAX_REQUEST_BYTES + 1) if sys.stdin else b""
     elif given.startswith("@"):
         with Path(given[1:]).open("rb") as file:
             data = file.read(MAX_REQUEST_BYTES + 1)

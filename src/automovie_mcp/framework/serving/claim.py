@@ -1,5 +1,6 @@
 """A live host's hold on its session file."""
 
+import os
 import re
 import subprocess
 from contextlib import suppress
@@ -51,16 +52,16 @@ class SessionClaim:
         self._unlock()
 
     def _check_is_ours_to_replace(self) -> None:
-        if not self.path.exists() or (self.path.is_file() and not self.path.stat().st_size):
+        if not self.path.exists():
             return
-        try:
-            read_session(self.path)
-        except Refusal:
-            raise Refusal(
-                "invalid_session",
-                f"{self.path} exists and is not a session file, so it was left alone. "
-                "Choose another file.",
-            ) from None
+        with suppress(Refusal):
+            if self.path.is_file() and (not self.path.stat().st_size or read_session(self.path)):
+                return
+        raise Refusal(
+            "invalid_session",
+            f"{self.path} exists and is not a session file, so it was left alone. "
+            "Choose another file.",
+        )
 
     def _unlock(self) -> None:
         with suppress(OSError):  # Windows won't delete an open file; there filelock does it.
@@ -80,10 +81,9 @@ def _keep_out_of_git(*paths: Path) -> None:
             cwd=folder,
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            encoding="utf-8",
             timeout=10,
         )
-        return done.stdout.splitlines()
+        return [os.fsdecode(line) for line in done.stdout.splitlines()]
 
     with suppress(OSError, ValueError, subprocess.SubprocessError):
         exposed = [path.name for path in paths if not git("check-ignore", "--", path.name)]
@@ -91,5 +91,5 @@ def _keep_out_of_git(*paths: Path) -> None:
             exclude, prefix = git("rev-parse", "--git-path", "info/exclude", "--show-prefix")
             patterns = [re.sub(r"[][*?\\ ]", r"\\\g<0>", f"/{prefix}{name}") for name in exposed]
             (folder / exclude).parent.mkdir(exist_ok=True)
-            with (folder / exclude).open("a", encoding="utf-8") as file:
-                file.write("\n" + "\n".join(patterns) + "\n")
+            with (folder / exclude).open("ab") as file:
+                file.write(os.fsencode("\n" + "\n".join(patterns) + "\n"))

@@ -7,7 +7,12 @@ from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any
 
 from automovie_mcp.framework.errors import Refusal
-from automovie_mcp.framework.serving.pipes import claim_stdin, claim_stdout, release_stdout
+from automovie_mcp.framework.serving.pipes import (
+    claim_stdin,
+    claim_stdout,
+    fill_closed_streams,
+    release_stdout,
+)
 from automovie_mcp.framework.serving.startup import collector_paused, import_sdk_for_stdio
 from automovie_mcp.framework.serving.targets import is_factory, loading
 
@@ -51,6 +56,7 @@ def serve(
         host != "127.0.0.1" or not auth or allowed_hosts or allowed_origins
     ):
         raise ValueError("A live host is always on loopback, with a token, for its own origin.")
+    fill_closed_streams()
     on_stdio = http is None and session is None
     if on_stdio:
         claim_stdout()

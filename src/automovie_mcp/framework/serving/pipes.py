@@ -57,6 +57,13 @@ def _is_pipe(descriptor: int) -> bool:
     return stat.S_IFMT(os.fstat(descriptor).st_mode) in (stat.S_IFIFO, stat.S_IFSOCK)
 
 
+def fill_closed_streams() -> None:
+    """A closed standard stream's number would go to the next file opened, and its prints too."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(descriptor, True)
+    os.close(descriptor)
+
+
 @cache
 def claim_stdout() -> int:
     """Keep stdout for the caller alone, and send whatever else is printed to stderr until exit.
@@ -64,11 +71,8 @@ def claim_stdout() -> int:
     The swap is made on the descriptor, so it holds for C code and child processes, and for text
     that was printed earlier and still sits in Python's buffer.
     """
-    try:
-        elsewhere = os.dup(2)
-    except OSError:
-        elsewhere = os.open(os.devnull, os.O_WRONLY)
-    private = _divert(1, elsewhere)
+    fill_closed_streams()
+    private = _divert(1, os.dup(2))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)
         # A new stream, since the old one remembers whether it could seek in what it used to be.
