@@ -23,7 +23,7 @@ from pydantic import (
 )
 from typing_extensions import TypeAliasType, TypedDict
 
-from automovie_mcp import Image
+from automovie_mcp import Context, Image
 
 T = TypeVar("T")
 
@@ -479,3 +479,14 @@ def test_descriptions_come_from_every_source_at_every_depth(taking):
     assert (
         server.schema["$defs"]["Plain"]["properties"]["first_key"]["description"] == "Comes first."
     )
+
+
+def test_other_keys_may_not_take_a_parameters_python_name(probe):
+    def run(self, context: Context, dry_run: bool = False, **rest: bool) -> dict[str, bool]:
+        return rest
+
+    server = probe(run, camel_case=True)
+    assert server.call({"dryRun": True, "rest": True}) == {"rest": True}
+    problems = server.problems({"dry_run": True, "self": True, "context": True, "other": 1})
+    assert problems.keys() == {"dry_run", "self", "context", "other"}
+    assert list(server.problems({"dry_run": True})) == ["dry_run"]

@@ -1,6 +1,6 @@
 """A tool's input: its schema, and the way from a caller's JSON to Python values."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from inspect import Parameter
@@ -119,7 +119,9 @@ class Arguments:
         after: list[Field],
         *,
         unlisted: str | None = None,
+        reserved: Iterable[str] = (),
     ) -> None:
+        """`reserved` are the names in Python that `**rest` can't take as keys."""
         self._tool = tool
         self._unlisted = unlisted
         self.own = own
@@ -129,6 +131,8 @@ class Arguments:
         properties |= {field.wire: field.exact for field in after}
         self._exact = own.exact | {"properties": properties}
         self._sees_raw_input = any(shape.sees_raw_input for shape in own.shapes)
+        self._reserved = [name for name in reserved if name not in properties]
+        self._special = (_CLIENTS_OWN, *self._reserved)
 
     @cached_property
     def schema(self) -> Node:
@@ -146,7 +150,8 @@ class Arguments:
         Valid input never leaves pydantic-core, unless the user's own code is to see it raw: that
         could misread what has yet to be repaired, or change it for the second try.
         """
-        if type(arguments) is dict and _CLIENTS_OWN not in arguments and not self._sees_raw_input:
+        is_plain = type(arguments) is dict and arguments.keys().isdisjoint(self._special)
+        if is_plain and not self._sees_raw_input:
             if self._is_open_ended:
                 self._limit(arguments)
             own, added = self._split(arguments)
@@ -184,6 +189,9 @@ class Arguments:
         if _CLIENTS_OWN not in self._exact["properties"]:
             arguments.pop(_CLIENTS_OWN, None)
         values, problems = [], []
+        if taken := [key for key in self._reserved if key in arguments]:
+            expected = "another key; the server keeps this name for itself"
+            problems.append(iter([Problem(key, expected, echo(arguments[key])) for key in taken]))
         for inputs, part in zip((self.own, self._added), self._split(arguments), strict=True):
             validator = inputs.thorough if is_small else inputs.validator
             try:

@@ -91,7 +91,12 @@ class Tool:
         own = self._inputs(hints, skip=set(unresolved))
         # The reader needs no receipts, but a caller who sends them everywhere is not wrong.
         unlisted = RECEIPTS if self.is_reader else None
-        self.arguments = Arguments(self.name, own, *self._added(own), unlisted=unlisted)
+        has_rest = not self.whole and own.exact["additionalProperties"]
+        bound = [p.name for p in written[:takes_self] if p.kind is not p.POSITIONAL_ONLY]
+        bound += [*self.contexts, *(field.name for field in self.fields)]
+        self.arguments = Arguments(
+            self.name, own, *self._added(own), unlisted=unlisted, reserved=bound if has_rest else ()
+        )
         self.results = Results(self.name, None if "return" in unresolved else self._output(hints))
         returned = self.results.exact.get("properties", {}).get(REVISION)
         if self._revised and returned and returned.get("type") != "integer":
