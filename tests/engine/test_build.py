@@ -124,3 +124,17 @@ def test_too_much_is_refused_before_it_is_made(built, crate, refused, monkeypatc
 def test_a_wrong_contract_names_its_cause(refused, make, code, word):
     with refused(code, word):
         make()
+
+
+@pytest.mark.parametrize(
+    ("mistake", "word"),
+    [
+        (lambda stage: stage.claim.distance("a", "b", when=0, at_least="1", at_most=2), "at_least"),
+        (lambda stage: stage.waive("walk-too-fast", None), "reason"),
+        (lambda stage: stage.waive(["a", "b"], "meant"), "one code"),
+        (lambda stage: stage.event(2, 2), "name"),
+    ],
+)
+def test_a_claim_of_the_wrong_type_is_explained(built, refused, mistake, word):
+    with refused("value-out-of-range", word):
+        built(mistake)

@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from automovie_mcp.engine import affine, figure, grid
+from automovie_mcp.engine.sets import Mark, SetDocument
 
 ASPECT = 16 / 9
 
@@ -204,3 +205,48 @@ def test_a_mistake_names_its_cause(built, refused, act, code, word):
     with refused(code, word) as caught:
         moved(built, act)
     assert caught.value.source.path == "test_camera.py"
+
+
+def test_a_jump_comes_before_a_move_that_starts_with_it_in_any_order_of_lines(built):
+    def staged(order):
+        def staging(stage):
+            stage.camera.place((0, 1, 9), (0, 1, 0))
+            for x, end in [(4, 1), (8, 3)][::order]:
+                stage.camera.move_to((x, 1, 9), start=1, end=end)
+
+        return built(staging).take.camera[[10, 20, 30], 0, 3].tolist()
+
+    assert staged(1) == staged(-1) == [4, 6, 8]
+
+
+@pytest.mark.parametrize(
+    ("subject", "options", "word"),
+    [
+        ("a", {"side": "left"}, "side"),
+        ("a", {"over": "b", "angle": 30}, "angle"),
+        ("a", {"over": "b", "elevation": 30}, "elevation"),
+        (["a", "b"], {"over": "b"}, "one subject"),
+    ],
+)
+def test_frame_refuses_what_it_would_ignore(built, refused, crate, subject, options, word):
+    def staging(stage):
+        stage.add("a", crate)
+        stage.add("b", crate, at=(3, 0, 0))
+        stage.camera.frame(subject, **options)
+
+    with refused("value-out-of-range", word):
+        built(staging)
+
+
+def test_a_mark_that_two_sets_give_differently_is_not_guessed(built, refused):
+    def marks(z):
+        return SetDocument(marks=(Mark("wide", (0, 1, z), (0, 1, 0)),))
+
+    def staging(stage):
+        stage.load_set("yard")
+        stage.load_set("lane")
+        stage.camera.to_mark("wide")
+
+    assert built(staging, sets={"yard": marks(5), "lane": marks(5)}).take.camera[0, 2, 3] == 5
+    with refused("id-duplicate", "sets/yard.json", "sets/lane.json"):
+        built(staging, sets={"yard": marks(5), "lane": marks(9)})

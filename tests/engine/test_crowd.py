@@ -105,3 +105,21 @@ def test_members_perform_out_of_step_and_a_fault_is_told_once(built, gate):
 def test_a_mistake_names_its_cause(built, crate, refused, act, code, word):
     with refused(code, word):
         built(lambda stage: act(stage.crowd("c", crate, line(3))))
+
+
+def test_an_order_keeps_the_places_that_it_was_given(built, crate):
+    def staging(stage):
+        goal = np.array([4.0, 0, 0])
+        boats = stage.crowd("boats", crate, [(0, 0, 0)])
+        boats.move_to(goal, via=reversed([(2, 0, 3)]), end=2)
+        goal += 50
+
+    root = built(staging).take.nodes[-1].root
+    assert root[[10, 20], :, 3].round(2).tolist() == [[2, 0, 3], [4, 0, 0]]
+
+
+def test_perform_takes_its_verbs_arguments_by_name(built, crate):
+    def staging(stage):
+        stage.crowd("boats", crate, [(0, 0, 0)]).perform("turn_to", to=(9, 0, 0), end=1)
+
+    assert built(staging).take.nodes[-1].root[-1, :, 2].round(2).tolist() == [1, 0, 0]

@@ -2,6 +2,7 @@ import base64
 import io
 import json
 import struct
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -276,7 +277,7 @@ def test_a_file_with_nothing_to_draw_names_the_cause(folder, refused, name, data
         ),
         ({"extensionsRequired": ["KHR_draco_mesh_compression"]}, "mesh-undrawable", "compress"),
         ({"buffers": [{"uri": "m.bin"}]}, "file-missing", "needs m.bin"),
-        ({"accessors": [{"count": 10**9, "type": "VEC3"}]}, "limit-exceeded", "1,000,000,000"),
+        ({"accessors": [{"count": 3 * 10**9, "type": "VEC3"}]}, "limit-exceeded", "1,000,000,000"),
         ({"nodes": [{"mesh": 0, "scale": [1e6] * 3}]}, "mesh-undrawable", "height="),
     ],
 )
@@ -306,3 +307,109 @@ def test_a_file_that_looks_like_millimetres_is_a_warning_until_it_is_sized(folde
     assert "is 600 x 900 x 500 m" in fault.message
     for size in ({"scale": 0.001}, {"height": 0.9}, {"scale": 1}):
         assert load_model("m", path.name, **size).faults == ()
+
+
+CORNERS = "v 0 0 0\nv 1 0 0\nv 0 1 0\n"
+
+
+def obj(folder, text, mtl="", **options):
+    (folder / "assets/m.obj").write_text(f"mtllib m.mtl\n{text}")
+    (folder / "assets/m.mtl").write_text(mtl)
+    return load_model("m", "assets/m.obj", **options)
+
+
+def test_names_may_hold_a_hash(folder):
+    text = "".join(f"o Box #{n}\nusemtl Material #{n} # a note\nf 1 2 3 #x\n" for n in (1, 2))
+    mtl = "newmtl Material #1\nKd 1 0 0 #red\nnewmtl Material #2\nKd 0 0 1\n"
+    model = obj(folder, CORNERS + text, mtl)
+    assert model.compiled.parts == ("Box #1", "Box #2")
+    assert [s.material.color for s in surfaces(model)] == [(1, 0, 0), (0, 0, 1)]
+
+
+def test_a_comment_that_ends_in_a_backslash_hides_no_vertex(folder):
+    model = obj(folder, f"# from C:\\models\\\n{CORNERS}v 9 9 9\nf 1 2 3\n")
+    assert_allclose(model.bounds, [(0, 0, 0), (1, 1, 0)])
+
+
+def test_a_negative_zero_keeps_its_channel(folder):
+    model = obj(folder, f"{CORNERS}usemtl a\nf 1 2 3\n", "newmtl a\nKd -0.000 0.5 1\nd -halo 1\n")
+    assert surfaces(model)[0].material.color == (0, 0.5, 1)
+
+
+def test_a_bad_number_in_an_mtl_is_named(folder, refused):
+    with refused("mesh-undrawable", "'kd 0,5 0,5 1'", "assets/m.mtl", "like 0.5"):
+        obj(folder, f"{CORNERS}usemtl a\nf 1 2 3\n", "newmtl a\nKd 0,5 0,5 1\n")
+
+
+def test_materials_that_nothing_uses_are_not_read(folder):
+    mtl = "newmtl a\nKd 1 0 0\nnewmtl glass\nd 0.2\nmap_Kd gone.png\n"
+    assert obj(folder, f"{CORNERS}usemtl a\nf 1 2 3\n", mtl).faults == ()
+
+
+def test_a_texture_is_found_through_folders_of_another_case(folder):
+    (folder / "assets/Maps/Old").mkdir(parents=True)
+    (folder / "assets/Maps/Old/a  b.png").write_bytes(png())
+    text = f"{CORNERS}vt 0 0\nusemtl a\nf 1/1 2/1 3/1\n"
+    model = obj(folder, text, "newmtl a\nmap_Kd maps\\old\\A  B.png\n")
+    assert (model.faults, model.files[0]) == ((), "assets/Maps/Old/a  b.png")
+
+
+def test_a_texture_with_no_coordinates_to_lay_it_by_is_a_warning(folder):
+    (folder / "assets/a.png").write_bytes(png())
+    (fault,) = obj(folder, f"{CORNERS}usemtl a\nf 1 2 3\n", "newmtl a\nmap_Kd a.png\n").faults
+    assert "no texture coordinates" in fault.message
+
+
+def test_vertex_colours_on_some_objects_are_kept_and_color_is_for_the_rest(folder):
+    painted = CORNERS.replace("\n", " 0 1 0\n")
+    model = obj(folder, f"o a\n{painted}f 1 2 3\no b\n{CORNERS}f 4 5 6\n", color="red")
+    a, b = surfaces(model)
+    assert (a.mesh.colors.tolist(), a.material.color) == ([[0, 1, 0]] * 3, (1, 1, 1))
+    assert (b.mesh.colors, b.material.color) == (None, (1, 0, 0))
+
+
+def test_scale_and_height_are_not_both_taken(folder, refused):
+    with refused("value-out-of-range", "scale or height"):
+        load_model("m", gltf(folder), scale=0.01, height=2)
+
+
+def test_centring_leaves_a_hinge_on_its_nodes_origin(folder):
+    path = gltf(folder, nodes=[{"name": "door", "mesh": 0}])
+    model = load_model("m", path, centre=True, joints={"door": hinge("swing")})
+    assert model.compiled.poses["rest"][0, :, 3].tolist() == [-0.5, 0, 0]
+
+
+def test_a_joint_on_a_bone_that_would_move_nothing_is_refused(folder, refused):
+    nodes = [{"mesh": 0}, {"name": "arm"}, {"name": "hand", "children": [3]}, {"mesh": 0}]
+    path = gltf(folder, nodes=nodes, skins=[{"joints": [1, 2]}])
+    assert load_model("m", path, joints={"hand": hinge("wave")}).joints
+    with refused("mesh-undrawable", "'arm'", "rigid"):
+        load_model("m", path, joints={"arm": hinge("lift")})
+
+
+def test_too_many_triangles_are_called_triangles(folder, refused, monkeypatch):
+    monkeypatch.setattr(limits, "MODEL_TRIANGLES", 2)
+    meshes = [{"primitives": [{"attributes": {"POSITION": 0}, "indices": 1}]}]
+    indices = np.tile(np.arange(3, dtype=np.uint16), 5)[:, None]
+    with refused("limit-exceeded", "5 triangles"):
+        load_model("m", gltf(folder, indices, meshes=meshes))
+
+
+def test_primitives_that_share_their_vertices_do_not_each_copy_them(folder):
+    vertices = np.tile(TRIANGLE, (20_000, 1))
+    primitives = [{"attributes": {"POSITION": 1}, "indices": 2}] * 100
+    indices = np.array([[30], [31], [32]], np.uint16)
+    path = gltf(folder, vertices, indices, binary=True, meshes=[{"primitives": primitives}])
+    tracemalloc.start()
+    try:
+        model = load_model("m", path)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert surfaces(model)[99].mesh.vertices.tolist() == TRIANGLE.tolist()
+    assert peak < 20 * vertices.nbytes
+
+
+def test_a_name_too_long_for_the_disk_is_a_missing_file(folder, refused):
+    with refused("file-missing"):
+        load_model("m", f"assets/{'a' * 300}.glb")

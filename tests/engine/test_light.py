@@ -49,3 +49,16 @@ def test_mistakes(built, refused):
         built(lambda stage: [stage.light.point(f"l{i}", (i, 1, 0)) for i in range(33)])
     with refused("id-duplicate", "lamp 'a'"):
         built(lambda stage: [stage.light.point("a", (i, 1, 0)) for i in range(2)])
+
+
+def test_the_suns_colour_and_strength_may_be_given_apart(built):
+    def lit(*calls):
+        def staging(stage):
+            for call in calls:
+                stage.light.sun(**call)
+
+        return built(staging).take.lighting
+
+    color, strength = {"color": "#804020"}, {"strength": 2}
+    assert lit(color, strength) == lit(strength, color) == lit(color | strength)
+    assert lit(color, {"strength": 0}, strength) == lit(color | strength)

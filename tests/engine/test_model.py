@@ -99,3 +99,10 @@ def test_triangles_are_limited(refused, monkeypatch):
     assert Model("m", box("a"), box("b")).triangles == 24
     with refused("limit-exceeded", "36 triangles"):
         Model("m", box("a"), box("b"), box("c"))
+
+
+def test_sums_on_a_models_bounds_do_not_reach_the_next_shot():
+    model = Model("m", box("body"))
+    _, high = model.bounds
+    high += 1
+    assert model.bounds[1].tolist() == [0.5, 1, 0.5]

@@ -72,6 +72,11 @@ class Camera(Performer):
             raise unknown("side", side, ["left", "right"])
         spots = self._subjects(subject)
         near = None if over is None else resolve(self.stage, over)
+        if near is None and side is not None:
+            raise EngineError("side= picks a shoulder, so it needs over=; use angle=.", codes.RANGE)
+        if near is not None and (len(spots) > 1 or angle is not None or elevation is not None):
+            message = "over= takes one subject, and sets the angle and the elevation itself."
+            raise EngineError(f"{message} Use side=, or camera.place().", codes.RANGE)
         lens = values.field_of_view(SIZES[size].fov if fov is None else fov)
         swing = None if angle is None else values.number(angle, "angle")
         rise = None if elevation is None else values.number(elevation, "elevation", -89, 89)
@@ -107,9 +112,7 @@ class Camera(Performer):
         ease: str = "smooth",
     ) -> None:
         """Stand on a camera mark of a loaded set. Given times, move there."""
-        if not isinstance(mark, str) or mark not in self.stage.marks:
-            raise unknown("camera mark in the loaded sets called", mark, self.stage.marks)
-        found = self.stage.marks[mark]
+        found = self.stage._mark(mark)
         view = np.array(found.at), np.array(found.look_at), found.fov
         self._go("to_mark", lambda: view, start, end, ease)
 

@@ -86,6 +86,8 @@ class Claims(Helpful):
 
     def event(self, name: str, at: float) -> str:
         """Name a moment. Returns the name, to pass as `when`."""
+        if not isinstance(name, str):
+            raise _mistake(f"An event's name is text, such as 'hit', not {values.shown(name)}.")
         if name in ENDS or any(event.name == name for event in self._record.events):
             raise _mistake(f"This shot already has a moment called {name!r}; pick another name.")
         self._record.events.append(Event(name, _number("at", at), here()))
@@ -93,7 +95,9 @@ class Claims(Helpful):
 
     def waive(self, code: str, reason: str) -> None:
         """Silence one kind of warning in this shot, because it is meant."""
-        if not reason.strip():
+        if not isinstance(code, str):
+            raise _mistake(f"A waiver takes one code, as text, not {values.shown(code)}.")
+        if not isinstance(reason, str) or not reason.strip():
             raise _mistake(f"Say why {code} is meant here: a waiver needs a reason.")
         self._record.waivers.append(Waiver(code, reason, here()))
 
@@ -140,9 +144,8 @@ def _bounds(
         raise _mistake("Bound a claim one way: with equals, or with at_least and/or at_most.")
     if equals is not None:
         at_least, at_most = _number("equals", equals) - _tolerance(tolerance), equals + tolerance
-    if at_least is not None and at_most is not None and at_least > at_most:
+    low = None if at_least is None else _number("at_least", at_least)
+    high = None if at_most is None else _number("at_most", at_most)
+    if low is not None and high is not None and low > high:
         raise _mistake(f"No value is at least {at_least} and at most {at_most}; swap them.")
-    return (
-        None if at_least is None else _number("at_least", at_least),
-        None if at_most is None else _number("at_most", at_most),
-    )
+    return low, high

@@ -20,14 +20,26 @@ def linear(color: Color, strength: float = 1.0) -> Vec3:
         digits = _digits(color.strip().lower())
         encoded = [byte / 255 for byte in bytes.fromhex(digits)]
     else:
-        parts = values.vector(color, "color")
-        encoded = [values.number(part, "A colour's channel", 0, 1) for part in parts]
+        encoded = _channels(color)
     return affine.vec3(decode(encoded) * strength)
 
 
 def decode(encoded: ArrayLike) -> Floats:
     srgb = np.asarray(encoded, np.float64)
     return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+
+
+def _channels(color: object) -> list[float]:
+    given = values.listed(color, "color", "(0.8, 0.5, 0.2), or '#cc8033'")
+    channels = [values.number(each, "A colour's channel", 0, 255) for each in given]
+    if len(channels) != 3:
+        message = f"color must be (red, green, blue), with no alpha, not {values.shown(color)}."
+        raise EngineError(message, codes.RANGE)
+    if max(channels) > 1:
+        digits = bytes(round(each) for each in channels).hex()
+        message = f"A colour's channel is at most 1; if these run to 255, write '#{digits}'."
+        raise EngineError(message, codes.RANGE)
+    return channels
 
 
 def _digits(text: str) -> str:

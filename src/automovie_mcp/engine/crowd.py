@@ -150,6 +150,10 @@ class Crowd(Helpful):
         for model in dict.fromkeys(member.model for member in self.members):
             if verb not in (verbs := _verbs(model)):
                 raise unknown("crowd action", verb, verbs, f"{self.id} (of {model.id})")
+        arguments = tuple(map(_as_given, arguments))
+        options = {name: _as_given(value) for name, value in options.items()}
+        if not arguments and "to" in options:
+            arguments = (options.pop("to"),)
         getattr(self._anchor, verb)(*arguments, **options)
         action = self._anchor._done[-1][0]
         stagger = min(values.number(stagger, "stagger", 0), (action.end - action.start) / 3)
@@ -227,6 +231,15 @@ def slots_of(formation: object) -> list[Slot]:
     if not given:
         raise EngineError("The formation is empty; give it at least one place.", codes.RANGE)
     return [s if isinstance(s, Slot) else Slot(values.vector(s, "A member's place")) for s in given]
+
+
+def _as_given(value: object) -> object:
+    """An order is carried out later, by when a list may have changed or an iterator run dry."""
+    if isinstance(value, np.ndarray | dict):
+        return value.copy()
+    if isinstance(value, list | tuple | Iterator):
+        return tuple(map(_as_given, value))
+    return value
 
 
 def _verbs(model: Model) -> list[str]:

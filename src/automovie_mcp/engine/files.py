@@ -2,11 +2,14 @@
 
 import os
 import sys
+from functools import reduce
 from pathlib import Path
 
 from automovie_mcp.engine import codes, limits
 from automovie_mcp.engine.errors import EngineError, choices
 from automovie_mcp.engine.values import shown
+
+_LONGEST = 255  # bytes in a name, on any common disk
 
 
 def find(root: Path, path: object, any_case: bool = False) -> tuple[Path, str]:
@@ -14,13 +17,13 @@ def find(root: Path, path: object, any_case: bool = False) -> tuple[Path, str]:
     if not isinstance(path, str | Path) or "\0" in str(path) or not Path(path).name:
         raise EngineError(f"A file is named like 'assets/cart.glb', not {shown(path)}.")
     typed, root = Path(str(path).replace("\\", "/")), root.resolve()
+    if any(len(part.encode(errors="replace")) > _LONGEST for part in typed.parts):
+        message = f"There is no file {shown(typed.as_posix())}; no name can be so long."
+        raise EngineError(message, codes.MISSING)
     # Links are not followed in the name, so that pointing one elsewhere counts as a change.
     file = Path(os.path.normpath(root / typed))
     if any_case and file.is_relative_to(root) and not file.is_file():
-        alike = (
-            f for f in sorted(file.parent.glob("*")) if f.name.casefold() == file.name.casefold()
-        )
-        file = next(alike, file)
+        file = reduce(_alike, file.relative_to(root).parts, root)
     inside = file.is_relative_to(root) and Path(os.path.realpath(file)).is_relative_to(root)
     if typed.is_absolute() or not inside:
         raise EngineError(
@@ -39,3 +42,10 @@ def find(root: Path, path: object, any_case: bool = False) -> tuple[Path, str]:
         raise EngineError(f"There is no file {name}. {choices(name, near)}", codes.MISSING)
     limits.within(file.stat().st_size, limits.FILE_BYTES, f"bytes in {name}", "use a smaller file")
     return file, name
+
+
+def _alike(folder: Path, name: str) -> Path:
+    """What a folder holds by that name, in any case."""
+    held = sorted(entry.name for entry in folder.glob("*"))
+    matches = [name] if name in held else [n for n in held if n.casefold() == name.casefold()]
+    return folder / (matches or [name])[0]

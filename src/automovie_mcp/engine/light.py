@@ -78,14 +78,16 @@ class Light(Helpful):
 
     def __init__(self, stage: "Stage") -> None:
         self._stage = stage
-        self._lighting = PRESETS["day"]
         self._lamps: list[Lamp] = []
+        self.preset("day")
 
     def preset(self, name: str) -> None:
         """Set the sun, the sky and the fog together."""
         if not isinstance(name, str) or name not in PRESETS:
             raise unknown("light preset", name, PRESETS)
         self._lighting = PRESETS[name]
+        self._sun_strength = max(self._lighting.sun_color)
+        self._sun_hue = np.array(self._lighting.sun_color) / self._sun_strength
 
     def sun(
         self,
@@ -105,12 +107,11 @@ class Light(Helpful):
             )
             where = values.number(angle, "angle"), values.number(elevation, "elevation", 1, 90)
             self._change(sun_direction=_towards(*where))
-        peak = max(now.sun_color)
-        hue = np.array(now.sun_color) / peak if peak else np.ones(3)
-        hue = hue if color is None else np.array(colors.linear(color))
-        self._change(
-            sun_color=affine.vec3(hue * (peak if strength is None else _strength(strength)))
-        )
+        if color is not None:
+            self._sun_hue = np.array(colors.linear(color))
+        if strength is not None:
+            self._sun_strength = _strength(strength)
+        self._change(sun_color=affine.vec3(self._sun_hue * self._sun_strength))
 
     def sky(
         self,

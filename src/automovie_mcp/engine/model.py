@@ -109,9 +109,14 @@ class Model:
             self.backdrop,
         )
 
-    @cached_property
+    @property
     def bounds(self) -> tuple[Floats, Floats]:
-        """The low and high corners at rest."""
+        """The low and high corners at rest. They are copies, as shots share the model."""
+        low, high = self._bounds
+        return low.copy(), high.copy()
+
+    @cached_property
+    def _bounds(self) -> tuple[Floats, Floats]:
         return self.compiled.bounds(self.compiled.poses["rest"].astype(np.float64))
 
     def _landmark(self, name: str, mark: object) -> Landmark:

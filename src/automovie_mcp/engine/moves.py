@@ -62,7 +62,7 @@ def travelled(
     eye: Track, aim: Track, moves: Sequence[Move], times: Floats
 ) -> tuple[Floats, Floats]:
     """The eye and its aim (T, 3), from where they start and every move."""
-    moves = sorted(moves, key=lambda move: (move.action.start, _ORDER.index(move.action.verb)))
+    moves = sorted(moves, key=_turn)
     edges = [edge for move in moves for edge in (move.action.start, move.action.end)]
     clock = np.array(sorted({*times.tolist(), *edges}))
     path = Path(clock, eye(clock).copy(), aim(clock).copy())
@@ -74,6 +74,12 @@ def travelled(
         move.rework(path, Span(move.action, first, path.index(done), shares[:, None]))
     chosen = np.searchsorted(clock, times)
     return path.eye[chosen], path.aim[chosen]
+
+
+def _turn(move: Move) -> tuple[float, bool, int]:
+    """A jump comes before whatever starts with it."""
+    action = move.action
+    return action.start, action.end > action.start, _ORDER.index(action.verb)
 
 
 def to_view(view: Callable[[], Floats]) -> Rework:

@@ -90,6 +90,8 @@ def solid(name: str, mesh: Mesh, options: Options, two_sided: bool = False) -> P
     if "scale" in options:
         scale = values.extent(options["scale"], "scale")
         mesh = geometry.moved(mesh, rotations.transform((0, 0, 0), scale=scale))
+    if "repeat" in options and "texture" not in options:
+        raise EngineError(f"{name} has repeat but no texture to tile; give one.", codes.RANGE)
     given = options.get("texture")
     texture, read = (None, ()) if given is None else texture_from(given)
     if texture is None:

@@ -52,6 +52,8 @@ class Stage(Helpful):
         self.crowds: dict[str, Crowd] = {}
         self.marks: dict[str, Mark] = {}
         self.camera, self.light, self.claim = Camera(self), Light(self), Claims(self.record)
+        self._marked: dict[str, dict[Mark, str]] = {}
+        """Each id's marks, with the set that gave each."""
         self._root = root or Path.cwd()
         self._library = {} if models is None else models
         self._sets = {_set_path(name): document for name, document in (sets or {}).items()}
@@ -118,14 +120,17 @@ class Stage(Helpful):
         self._files.add(path)
         document = self._sets.get(path) or sets.read_set(*files.find(self._root, path))
         skipped = values.listed(without, "without", "['gate']")
-        ids = [node.id for node in document.nodes]
+        ids = dict.fromkeys(node.id for node in document.nodes)
         for id in skipped:
-            if id not in ids:
+            if not isinstance(id, str) or id not in ids:
                 raise unknown("node", id, ids, path)
-        self.marks |= {mark.id: mark for mark in document.marks}
+        left_out = set(skipped)
+        for mark in document.marks:
+            self.marks[mark.id] = mark
+            self._marked.setdefault(mark.id, {})[mark] = path
         loaded = Nodes()
         for node in document.nodes:
-            if node.id in skipped:
+            if node.id in left_out:
                 continue
             if node.model not in self._library:
                 raise EngineError(
@@ -163,6 +168,14 @@ class Stage(Helpful):
     def fault(self, code: str, message: str, source: Source | None = None) -> None:
         """Report a broken rule without stopping the build."""
         self.record.faults.append(Fault(code, message, source or here()))
+
+    def _mark(self, id: str) -> Mark:
+        if not isinstance(id, str) or id not in self.marks:
+            raise unknown("camera mark in the loaded sets called", id, self.marks)
+        if len(paths := self._marked.get(id, {}).values()) > 1:
+            message = f"{' and '.join(paths)} each have a mark {id!r}; rename one."
+            raise EngineError(message, codes.DUPLICATE)
+        return self.marks[id]
 
     def _name(self, id: str) -> str:
         if first := self.record.placed.get(sets.node_id(id)):

@@ -1,8 +1,11 @@
 """Base textures, from a file or from an array."""
 
+import hashlib
 import io
 import warnings
 from pathlib import Path
+from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +14,13 @@ from automovie_mcp.engine import codes, files, limits
 from automovie_mcp.engine.errors import EngineError
 from automovie_mcp.engine.source import calling_root
 
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
 Pixels = NDArray[np.uint8]
+
+_HELD: WeakValueDictionary[object, Pixels] = WeakValueDictionary()
+"""The pictures in use, by content, so that a hundred parts with one texture share it."""
 
 
 def texture_from(given: str | Path | Pixels) -> tuple[Pixels, tuple[str, ...]]:
@@ -24,26 +33,44 @@ def texture_from(given: str | Path | Pixels) -> tuple[Pixels, tuple[str, ...]]:
                 codes.RANGE,
             )
         _limit(max(given.shape), "the texture")
-        return given.copy(), ()
+        key = given.shape, hashlib.sha256(given.tobytes()).digest()
+        if (pixels := _HELD.get(key)) is None:
+            from PIL import Image
+
+            pixels = _HELD[key] = _kept(Image.fromarray(given))
+        return pixels, ()
     file, name = files.find(calling_root(), given)
-    return decode(file.read_bytes(), name, upright=True), (name,)
+    return decode(file.read_bytes(), name, as_seen=True), (name,)
 
 
-def decode(data: bytes, name: str, upright: bool = False) -> Pixels:
-    """A picture's pixels. A photograph is turned `upright` as a viewer would show it."""
+def decode(data: bytes, name: str, as_seen: bool = False) -> Pixels:
+    """A picture's pixels, read-only.
+
+    `as_seen` turns a photograph upright and puts white behind what is transparent, as a viewer
+    would. A model's file lays its textures on as they are stored.
+    """
     from PIL import Image, ImageOps
 
+    key = as_seen, hashlib.sha256(data).digest()
+    if (pixels := _HELD.get(key)) is not None:
+        return pixels
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data)) as opened:
             _limit(max(opened.size), name)
-            image = ImageOps.exif_transpose(opened) if upright else opened
-            if image.mode.startswith("I;16"):
+            image = ImageOps.exif_transpose(opened) if as_seen else opened
+            if image.mode.startswith("I"):
                 image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-            step = -(-max(image.size) // limits.TEXTURE_KEPT)
-            return np.asarray(image.convert("RGBA").convert("RGB").reduce(step), np.uint8)
+            image = image.convert("RGBA")
+            if as_seen:
+                image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
+            return _HELD.setdefault(key, _kept(image.convert("RGB")))
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         message = f"{name} is damaged, too large or not a picture; save it again as PNG or JPEG."
         raise EngineError(message, codes.UNDRAWABLE) from error
+
+
+def _kept(image: "Image") -> Pixels:
+    return np.asarray(image.reduce(-(-max(image.size) // limits.TEXTURE_KEPT)), np.uint8)
 
 
 def _limit(side: int, name: str) -> None:

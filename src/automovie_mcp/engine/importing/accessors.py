@@ -12,6 +12,7 @@ from automovie_mcp.engine import limits
 from automovie_mcp.engine.importing.scene import Reading
 
 Json = dict[str, Any]
+Chosen = slice | NDArray[np.intp]
 
 _KINDS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
@@ -39,21 +40,25 @@ class Document:
             if extension in _COMPRESSED:
                 raise reading.refuse(f"is compressed ({extension}); export it without compression")
 
-    def array(self, index: int) -> NDArray[np.float64]:
-        """An accessor's rows."""
+    def count(self, index: int) -> int:
+        return int(self.json["accessors"][index]["count"])
+
+    def array(self, index: int, chosen: Chosen = slice(None)) -> NDArray[np.float64]:
+        """An accessor's rows. Only those chosen are copied."""
         accessor = self.json["accessors"][index]
         count, width = accessor["count"], _WIDTHS[accessor["type"]]
         most = 3 * limits.MODEL_TRIANGLES
         limits.within(count, most, f"vertices in {self.reading.name}", "decimate it")
         kind = np.dtype(_KINDS[accessor["componentType"]])
         if "bufferView" in accessor:
-            rows = self._rows(accessor, kind, count, width)
+            stored = self._rows(accessor, kind, count, width)
         else:
-            rows = np.zeros((count, width))
+            stored = np.zeros((count, width), kind)
         if sparse := accessor.get("sparse"):
-            places, changed = sparse["indices"], sparse["count"]
+            places, changed, stored = sparse["indices"], sparse["count"], stored.copy()
             at = self._rows(places, np.dtype(_KINDS[places["componentType"]]), changed, 1)
-            rows[at[:, 0].astype(np.intp)] = self._rows(sparse["values"], kind, changed, width)
+            stored[at[:, 0]] = self._rows(sparse["values"], kind, changed, width)
+        rows = stored[chosen].astype(np.float64)
         return np.maximum(rows / np.iinfo(kind).max, -1) if accessor.get("normalized") else rows
 
     def view(self, index: int) -> memoryview:
@@ -71,13 +76,11 @@ class Document:
         """Embedded bytes, or a file's name."""
         return b64decode(uri.partition(",")[2]) if uri.startswith("data:") else unquote(uri)
 
-    def _rows(
-        self, place: Json, kind: np.dtype[Any], count: int, width: int
-    ) -> NDArray[np.float64]:
+    def _rows(self, place: Json, kind: np.dtype[Any], count: int, width: int) -> NDArray[Any]:
         view, offset = place["bufferView"], place.get("byteOffset", 0)
         stride = self.json["bufferViews"][view].get("byteStride") or kind.itemsize * width
         data = self.view(view)
         if offset + stride * (count - 1) + kind.itemsize * width > len(data):
             raise self.reading.refuse("points past the end of its data; export it again")
         strides = stride, kind.itemsize
-        return np.ndarray((count, width), kind, data, offset, strides).astype(np.float64)
+        return np.ndarray((count, width), kind, data, offset, strides)

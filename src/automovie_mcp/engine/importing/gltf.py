@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from automovie_mcp.engine import affine, geometry, limits
 from automovie_mcp.engine.affine import Floats
 from automovie_mcp.engine.compiled import Material
-from automovie_mcp.engine.importing.accessors import Document, Json
-from automovie_mcp.engine.importing.scene import Item, Patch, Reading, material_from
+from automovie_mcp.engine.importing.accessors import Chosen, Document, Json
+from automovie_mcp.engine.importing.scene import Item, Patch, Reading, material_from, renumbered
 from automovie_mcp.engine.textures import Pixels
 
 TRIANGLES, STRIP, FAN = 4, 5, 6
@@ -41,6 +41,7 @@ class _Scene:
         roots = scenes[self._json.get("scene", 0)].get("nodes", []) if scenes else self._tops
         items: list[Item] = []
         numbers: dict[int | None, int] = {}
+        bones = {joint for skin in self._json.get("skins", ()) for joint in skin["joints"]}
         for index, parent in self._walk(roots):
             node = self._nodes[index]
             mesh = meshes[node["mesh"]] if "mesh" in node else {}
@@ -50,7 +51,8 @@ class _Scene:
             if "EXT_mesh_gpu_instancing" in node.get("extensions", {}):
                 self._reading.approximate(f"only one instance of {name} is drawn")
             numbers[index] = len(items)
-            items.append(Item(str(name), numbers.get(parent), self._world[index][:, 3], patches))
+            origin = self._world[index][:, 3]
+            items.append(Item(str(name), numbers.get(parent), origin, patches, index in bones))
         if not any(item.patches for item in items):
             cause = "has no meshes (only cameras, lights, empties or animation)"
             if any("mesh" in self._nodes[index] for index in numbers if index is not None):
@@ -75,41 +77,57 @@ class _Scene:
 
     def _patch(self, primitive: Json, node: int) -> Patch:
         attributes, array = primitive["attributes"], self._document.array
-        vertices = self._morphed(primitive, node, "POSITION")
-        listed = array(primitive["indices"]) if "indices" in primitive else np.arange(len(vertices))
-        triangles = _triangles(listed.ravel().astype(np.intp), primitive.get("mode", TRIANGLES))
-        self._reading.count(len(triangles))
-        transform = self._world[node]
-        if "skin" in self._nodes[node] and "JOINTS_0" in attributes:
-            transform = self._skinned(self._json["skins"][self._nodes[node]["skin"]], attributes)
-        normals = self._morphed(primitive, node, "NORMAL") if "NORMAL" in attributes else None
+        used, triangles = self._triangles(primitive)
+        vertices, transform = self._morphed(primitive, node, "POSITION", used), self._world[node]
+        if "skin" in self._nodes[node] and "JOINTS_0" in attributes and len(used):
+            skin = self._json["skins"][self._nodes[node]["skin"]]
+            transform = self._skinned(skin, attributes, used)
+        normals = self._morphed(primitive, node, "NORMAL", used) if "NORMAL" in attributes else None
         turn, mirrored = geometry.for_normals(transform)
         patch = Patch(affine.apply(transform, vertices), triangles[:, :: -1 if mirrored else 1])
         patch.normals = None if normals is None else affine.turn(turn, normals)
         if "COLOR_0" in attributes:
-            patch.colors = array(attributes["COLOR_0"])[:, :3]
+            patch.colors = array(attributes["COLOR_0"], used)[:, :3]
         if "material" in primitive:
             patch.material, texture = self._material(primitive["material"])
             moved = texture.get("extensions", {}).get("KHR_texture_transform", {})
             layer = f"TEXCOORD_{moved.get('texCoord', texture.get('texCoord', 0))}"
             if texture and layer in attributes:
-                u, v = (array(attributes[layer]) * moved.get("scale", 1)).T
+                u, v = (array(attributes[layer], used) * moved.get("scale", 1)).T
                 cos, sin = np.cos(moved.get("rotation", 0)), np.sin(moved.get("rotation", 0))
                 turned = np.stack([cos * u + sin * v, cos * v - sin * u], axis=-1)
                 patch.uvs = turned + moved.get("offset", 0)
         return patch
 
-    def _morphed(self, primitive: Json, node: int, attribute: str) -> Floats:
+    def _triangles(self, primitive: Json) -> tuple[NDArray[np.intp], ...]:
+        """The vertices that a primitive uses, and its triangles over those."""
+        document, mode = self._document, primitive.get("mode", TRIANGLES)
+        vertices = document.count(primitive["attributes"]["POSITION"])
+        listed = document.count(primitive["indices"]) if "indices" in primitive else vertices
+        count = listed // 3 if mode == TRIANGLES else max(listed - 2, 0)
+        self._reading.count(count)
+        steps = np.arange(count)
+        if mode == TRIANGLES:
+            corners = np.arange(3 * count).reshape(-1, 3)
+        elif mode == FAN:
+            corners = np.stack([0 * steps, steps + 1, steps + 2], axis=-1)
+        else:
+            corners = np.stack([steps, steps + 1 + steps % 2, steps + 2 - steps % 2], axis=-1)
+        if "indices" in primitive:
+            corners = document.array(primitive["indices"]).ravel().astype(np.intp)[corners]
+        return renumbered(corners, vertices)
+
+    def _morphed(self, primitive: Json, node: int, attribute: str, used: Chosen) -> Floats:
         """With the morph targets at their default weights, as any viewer shows the file."""
         array, own = self._document.array, self._nodes[node]
-        values: Floats = array(primitive["attributes"][attribute])
+        values: Floats = array(primitive["attributes"][attribute], used)
         weights = own.get("weights") or self._json["meshes"][own["mesh"]].get("weights", ())
         for weight, target in zip(weights, primitive.get("targets", ()), strict=False):
             if weight and attribute in target:
-                values = values + weight * array(target[attribute])
+                values = values + weight * array(target[attribute], used)
         return values
 
-    def _skinned(self, skin: Json, attributes: Json) -> Floats:
+    def _skinned(self, skin: Json, attributes: Json, used: Chosen) -> Floats:
         """Each vertex's transform. The bones place a skinned mesh; its own node does not."""
         array = self._document.array
         bones = np.array([self._world[joint] for joint in skin["joints"]])
@@ -117,8 +135,8 @@ class _Scene:
             binds = array(skin["inverseBindMatrices"]).reshape(-1, 4, 4).transpose(0, 2, 1)
             bones = affine.compose(bones, binds[: len(bones), :3])
         layers = [n for n in range(4) if f"JOINTS_{n}" in attributes]
-        joints = np.hstack([array(attributes[f"JOINTS_{n}"]) for n in layers]).astype(np.intp)
-        weights = np.hstack([array(attributes[f"WEIGHTS_{n}"]) for n in layers])
+        joints = np.hstack([array(attributes[f"JOINTS_{n}"], used) for n in layers]).astype(np.intp)
+        weights = np.hstack([array(attributes[f"WEIGHTS_{n}"], used) for n in layers])
         weights[weights.sum(axis=1) == 0, 0] = 1
         weights /= weights.sum(axis=1, keepdims=True)
         blended = np.zeros((len(joints), 3, 4))
@@ -191,12 +209,3 @@ def _local(node: Json) -> Floats:
         + 2 * w * cross
     )
     return np.column_stack([basis * node.get("scale", 1), node.get("translation", (0, 0, 0))])
-
-
-def _triangles(indices: NDArray[np.intp], mode: int) -> NDArray[np.intp]:
-    if mode == TRIANGLES:
-        return indices[: len(indices) // 3 * 3].reshape(-1, 3)
-    steps = np.arange(max(len(indices) - 2, 0))
-    if mode == FAN:
-        return indices[np.stack([0 * steps, steps + 1, steps + 2], axis=-1)]
-    return indices[np.stack([steps, steps + 1 + steps % 2, steps + 2 - steps % 2], axis=-1)]

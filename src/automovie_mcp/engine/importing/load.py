@@ -10,10 +10,10 @@ import numpy as np
 from automovie_mcp.engine import affine, codes, colors, geometry, limits, rotations, values
 from automovie_mcp.engine.affine import Floats
 from automovie_mcp.engine.compiled import Material, Mesh
-from automovie_mcp.engine.errors import unknown
+from automovie_mcp.engine.errors import EngineError, unknown
 from automovie_mcp.engine.helpful import explained
 from automovie_mcp.engine.importing import gltf, obj, stl
-from automovie_mcp.engine.importing.scene import Item, Patch, Reading
+from automovie_mcp.engine.importing.scene import Item, Patch, Reading, renumbered
 from automovie_mcp.engine.joints import Joint
 from automovie_mcp.engine.model import Model
 from automovie_mcp.engine.parts import PLAIN, Part, group
@@ -60,6 +60,8 @@ def load_model(
     values.name(id, "A model's id, which comes before its file,")
     if up not in ("y", "z"):
         raise unknown("up axis", up, ["y", "z"])
+    if scale is not None and height is not None:
+        raise EngineError(f"Give {id} scale or height, not both.", codes.RANGE)
     sized = scale is not None or height is not None
     scale = values.number(1 if scale is None else scale, "scale", 1e-9, 1e6)
     reading = Reading(calling_root(), path)
@@ -85,11 +87,20 @@ def load_model(
 
     names = _distinct([item.name for item in items])
     joints = values.named(joints, "joints", "{'Door': hinge('swing')}")
+    moved = _drawing(items)
     for name in joints:
         if name not in names:
             raise unknown("part", name, names, reading.name)
-    # A node with no origin of its own stays on the model's.
-    origins = [affine.apply(fit, i.origin) if i.origin.any() else np.zeros(3) for i in items]
+        if items[index := names.index(name)].bone and not moved[index]:
+            cause = f"loads rigid, so a joint on its bone {name!r} would move nothing"
+            raise reading.refuse(f"{cause}; export what must move as an object of its own")
+    # A node at the file's origin stays on the model's, unless a joint turns about it.
+    origins = [
+        affine.apply(fit, item.origin)
+        if item.origin is not None and (item.origin.any() or name in joints)
+        else np.zeros(3)
+        for name, item in zip(names, items, strict=True)
+    ]
     parts: list[Part] = []
     for name, item, origin in zip(names, items, origins, strict=True):
         parent = None if item.parent is None else names[item.parent]
@@ -143,6 +154,15 @@ def _read(reading: Reading) -> list[Item]:
     return items
 
 
+def _drawing(items: list[Item]) -> list[bool]:
+    """Whether each node, or any below it, has something to draw. Parents come first."""
+    draws = [bool(item.patches) for item in items]
+    for index, item in reversed(list(enumerate(items))):
+        if item.parent is not None:
+            draws[item.parent] |= draws[index]
+    return draws
+
+
 def _keep(reading: Reading, item: Item, patch: Patch) -> bool:
     """Drop the triangles with no area, and then, as bounds count them, the vertices not used."""
     for table in patch.normals, patch.uvs, patch.colors:
@@ -152,24 +172,23 @@ def _keep(reading: Reading, item: Item, patch: Patch) -> bool:
     if not np.isfinite(areas).all():
         cause = f"has a vertex in {item.name!r} that is not a finite number"
         raise reading.refuse(f"{cause}; repair it")
-    triangles = patch.triangles[areas.any(axis=1)]
-    used = np.zeros(len(patch.vertices), bool)
-    used[triangles] = True
-    patch.vertices, patch.triangles = patch.vertices[used], (np.cumsum(used) - 1)[triangles]
+    if patch.uvs is None and patch.material and patch.material.texture is not None:
+        reading.approximate(f"{item.name!r} has no texture coordinates, so it loses its texture")
+        patch.material = replace(patch.material, texture=None)
+    used, patch.triangles = renumbered(patch.triangles[areas.any(axis=1)], len(patch.vertices))
+    patch.vertices = patch.vertices[used]
     patch.normals, patch.uvs, patch.colors = (
         None if table is None else np.nan_to_num(table[used], copy=False, posinf=0, neginf=0)
         for table in (patch.normals, patch.uvs, patch.colors)
     )
-    return bool(len(triangles))
+    return bool(len(used))
 
 
 def _surface(
     patch: Patch, fit: Floats, origin: Floats, color: colors.Color | None
 ) -> tuple[Mesh, Material]:
-    plain = (PLAIN if patch.colors is None else "#ffffff") if color is None else color
+    plain = (PLAIN if color is None else color) if patch.colors is None else "#ffffff"
     material = patch.material or Material(colors.linear(plain), two_sided=True)
-    if patch.uvs is None:
-        material = replace(material, texture=None)
     vertices = affine.apply(fit, patch.vertices)
     vertices -= origin
     uvs = None if material.texture is None else patch.uvs

@@ -4,24 +4,40 @@ import io
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 import numpy as np
 
-from automovie_mcp.engine import colors, outlines
+from automovie_mcp.engine import colors, limits, outlines
 from automovie_mcp.engine.compiled import Material
 from automovie_mcp.engine.errors import EngineError
-from automovie_mcp.engine.importing.scene import Item, Patch, Reading, material_from, text_of
+from automovie_mcp.engine.importing.scene import (
+    Item,
+    Patch,
+    Reading,
+    material_from,
+    renumbered,
+    text_of,
+)
 
 _MAP_OPTIONS = re.compile(r"(-[a-z]+(\s+(on|off|[-+]?[\d.]+)(?=\s))+\s+)*")
+_NAMING = ("o", "g", "usemtl", "newmtl", "mtllib", "map_kd")
+"""A name may hold a `#`, as 3ds Max's "Material #25" does."""
+
+
+@dataclass
+class _Entry:
+    """One material of an MTL file, not yet read, as a library holds many that go unused."""
+
+    file: PurePosixPath
+    lines: dict[str, str]
 
 
 def read(reading: Reading, data: bytes) -> list[Item]:
-    from trimesh.exchange.obj import load_obj
-
     tables: dict[str, list[str]] = {"v": [], "vt": [], "vn": []}
     faces: defaultdict[tuple[str, str, int], list[str]] = defaultdict(list)
-    materials: dict[str, Material] = {}
+    library: dict[str, _Entry] = {}
     owner = group = look = ""
     for number, key, rest in _statements(data):
         if key in tables:
@@ -47,37 +63,69 @@ def read(reading: Reading, data: bytes) -> list[Item]:
         elif key == "usemtl":
             look = rest
         elif key == "mtllib":
-            materials |= _library(reading, rest)
+            library |= _library(reading, rest)
     if not any(faces.values()):
         cause = "only points or lines, and no faces" if tables["v"] else "no vertices in UTF-8 text"
         raise reading.refuse(f"has {cause}; export it again as a mesh")
 
-    keys = [key for key, corners in faces.items() if corners]
+    groups = {key: corners for key, corners in faces.items() if corners}
+    items = {name: Item(name) for name, _, _ in groups}
+    limits.within(len(items), limits.PARTS, f"objects in {reading.name}", "join some")
+    looks = dict.fromkeys(look for _, look, _ in groups)
+    materials = {look: _material(reading, library[look]) for look in looks if look in library}
+    for (name, look, _), patch in zip(groups, _patches(tables, groups), strict=True):
+        if library and look and look not in library:
+            reading.approximate(f"its material {look!r} is in no MTL file")
+        patch.material = materials.get(look)
+        items[name].patches.append(patch)
+    return list(items.values())
+
+
+def _patches(
+    tables: dict[str, list[str]], groups: dict[tuple[str, str, int], list[str]]
+) -> Iterator[Patch]:
+    """One for each group. trimesh passes over every vertex for each object, so it gets few."""
+    from trimesh.exchange.obj import load_obj
+
+    if len({row.count(" ") for row in tables["v"]}) > 1:  # Only some have a colour.
+        rows = (row.split() for row in tables["v"])
+        tables["v"] = [" ".join(r[:6] if len(r) >= 6 else [*r[:3], "-1 -1 -1"]) for r in rows]
+    forms: defaultdict[int, list[str]] = defaultdict(list)
+    for (_, _, form), corners in groups.items():
+        forms[form] += corners
     blocks = [f"\n{key} ".join(["", *tables.pop(key)]) for key in list(tables)]
-    blocks += ["\nf ".join([f"\no {index}", *faces.pop(key)]) for index, key in enumerate(keys)]
+    blocks += ["\nf ".join([f"\no {form}", *corners]) for form, corners in forms.items()]
     loaded = load_obj(io.StringIO("".join(blocks)), skip_materials=True, split_objects=True)
 
-    items: dict[str, Item] = {}
-    for index, (name, look, _) in enumerate(keys):
-        mesh = loaded["geometry"][str(index)]
-        patch = Patch(
-            mesh["vertices"], mesh["faces"], materials.get(look), mesh.get("vertex_normals")
-        )
+    taken = dict.fromkeys(forms, 0)
+    for (_, _, form), corners in groups.items():
+        mesh, first = loaded["geometry"][str(form)], taken[form]
+        taken[form] += len(corners)
+        used, triangles = renumbered(mesh["faces"][first : taken[form]], len(mesh["vertices"]))
+        patch = Patch(mesh["vertices"][used], triangles)
+        if (normals := mesh.get("vertex_normals")) is not None:
+            patch.normals = normals[used]
         if (uvs := getattr(mesh["visual"], "uv", None)) is not None:
-            patch.uvs = np.asarray(uvs) * (1, -1) + (0, 1)
-        if (painted := mesh.get("vertex_colors")) is not None:
-            patch.colors = colors.decode(painted / (255 if painted.max() > 1 else 1))
-        if materials and look and look not in materials:
-            reading.approximate(f"its material {look!r} is in no MTL file")
-        items.setdefault(name, Item(name)).patches.append(patch)
-    return list(items.values())
+            patch.uvs = np.asarray(uvs)[used] * (1, -1) + (0, 1)
+        if (painted := mesh.get("vertex_colors")) is not None and painted[used].min() > -1:
+            shades = painted[used]
+            patch.colors = colors.decode(shades / (255 if shades.max() > 1 else 1))
+        yield patch
 
 
 def _statements(data: bytes) -> Iterator[tuple[int, str, str]]:
     """Each line's number, keyword and rest."""
-    for number, line in enumerate(text_of(data).replace("\\\n", " ").split("\n"), 1):
-        if words := line.partition(" #")[0].split():
-            yield number, words[0].lower(), " ".join(words[1:])
+    begun: list[str] = []
+    for number, line in enumerate(text_of(data).split("\n"), 1):
+        if line.endswith("\\") and "#" not in line:
+            begun.append(line[:-1])
+            continue
+        text, begun = " ".join([*begun, line]), []
+        if words := text.partition(" #")[0].split():
+            if (key := words[0].lower()) in _NAMING:
+                yield number, key, text.strip()[len(key) :].partition(" # ")[0].strip()
+            else:
+                yield number, key, " ".join(words[1:])
 
 
 def _form(face: str) -> int:
@@ -108,7 +156,7 @@ def _corners(face: str, tables: dict[str, list[str]]) -> list[str]:
     return [f"{corners[a]} {corners[b]} {corners[c]}" for a, b, c in cut]
 
 
-def _library(reading: Reading, reference: str) -> dict[str, Material]:
+def _library(reading: Reading, reference: str) -> dict[str, _Entry]:
     try:
         data, path = reading.beside(reference.strip('"'))
     except EngineError as error:
@@ -116,20 +164,25 @@ def _library(reading: Reading, reference: str) -> dict[str, Material]:
             return {k: m for name in names for k, m in _library(reading, name.strip()).items()}
         reading.approximate(f"its colours are left out ({error.message.removesuffix('.')})")
         return {}
-    entries: dict[str, dict[str, str]] = {}
-    entry: dict[str, str] = {}
+    entries: dict[str, _Entry] = {}
+    lines: dict[str, str] = {}
     for _, key, rest in _statements(data):
         if key == "newmtl":
-            entry = entries[rest] = {}
-        entry[key] = rest
-    return {name: _material(reading, e, PurePosixPath(path).parent) for name, e in entries.items()}
+            entries[rest] = _Entry(PurePosixPath(path), lines := {})
+        lines[key] = rest
+    return entries
 
 
-def _material(reading: Reading, entry: dict[str, str], folder: PurePosixPath) -> Material:
+def _material(reading: Reading, found: _Entry) -> Material:
+    entry, folder = found.lines, found.file.parent
+
     def numbers(key: str, default: float) -> list[float]:
-        return (
-            [float(word) for word in entry.get(key, "").split() if word[0] != "-"] or [default]
-        ) * 3
+        words = entry.get(key, "").removeprefix("-halo").split()
+        try:
+            return ([float(word) for word in words] or [default]) * 3
+        except ValueError:
+            cause = f"needs {found.file}, which has {f'{key} {entry[key]}'[:40]!r}"
+            raise reading.refuse(f"{cause}; write its numbers like 0.5") from None
 
     picture = None
     if given := entry.get("map_kd"):

@@ -31,8 +31,19 @@ class Item:
 
     name: str
     parent: int | None = None
-    origin: Floats = field(default_factory=lambda: np.zeros(3))
+    origin: Floats | None = None
     patches: list[Patch] = field(default_factory=list)
+    bone: bool = False
+
+
+def renumbered(triangles: NDArray[np.intp], count: int) -> tuple[NDArray[np.intp], ...]:
+    """Which of `count` vertices some triangles use, and the triangles over those alone."""
+    if triangles.size < count:  # Many small patches may share one large table.
+        used, places = np.unique(triangles, return_inverse=True)
+        return used, places.reshape(-1, 3)
+    marked = np.zeros(count, bool)
+    marked[triangles] = True
+    return np.flatnonzero(marked), (np.cumsum(marked) - 1)[triangles]
 
 
 def text_of(data: bytes) -> str:
