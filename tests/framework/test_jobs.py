@@ -66,3 +66,12 @@ def test_only_the_newest_ended_jobs_are_kept_and_a_running_one_always_is():
         assert jobs.cancel(ended[-1].id).status == "completed"
         with pytest.raises(Refusal, match="Unknown job"):
             jobs.get(ended[0].id)
+
+
+def test_async_work_is_run_before_its_job_is_called_completed():
+    async def work(context):
+        return 7
+
+    with Jobs() as jobs:
+        job = jobs.start("seven", work)
+        assert job.wait(60) and (job.status, job.result) == ("completed", 7)

@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -63,7 +63,12 @@ class Job:
         try:
             self._context.raise_if_cancelled()
             if self._work is not None:
-                self.result = self._work(self._context)
+                made = self._work(self._context)
+                if isinstance(made, Coroutine):
+                    import asyncio
+
+                    made = asyncio.run(made)
+                self.result = made
             self.status = "completed"
         except Cancelled:
             self.status = "cancelled"
