@@ -13,7 +13,7 @@ from datetime import UTC, datetime
 from typing import Annotated, Any, Generic, Literal, NotRequired, TypeVar
 
 import pytest
-from pydantic import AwareDatetime, BaseModel, Field, computed_field
+from pydantic import AwareDatetime, BaseModel, Field, SecretStr, computed_field
 from typing_extensions import TypedDict
 
 from automovie_mcp import Client, Image, Refusal, Toolbox, UnknownTool, tool
@@ -474,3 +474,23 @@ def test_nan_inside_a_model_under_an_open_field_is_not_sent_as_null():
     assert client.call("read", broken=False) == {"note": "NaN", "last": {"level": None}}
     error = client.send("read", broken=True).value["error"]
     assert (error["code"], error["problems"][0]["path"]) == ("invalid_result", "last.level")
+
+
+def test_a_dict_in_a_models_place_does_not_slip_past_its_secret():
+    class Account(BaseModel):
+        key: SecretStr
+        balance: float
+
+    class Bank:
+        """Use `account`."""
+
+        def account(self, raw: bool) -> Account:
+            """Show it."""
+            fields = {"key": "hunter2", "balance": 1}
+            return fields if raw else Account(**fields)
+
+    client = Client(Bank())
+    assert client.call("account", raw=False) == {"key": "**********", "balance": 1}
+    refused = client.send("account", raw=True)
+    assert refused.value["error"]["code"] == "invalid_result"
+    assert "hunter2" not in refused.text

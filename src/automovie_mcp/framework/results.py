@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
 
 from pydantic_core import SchemaSerializer, SchemaValidator, ValidationError, from_json, to_json
 
@@ -70,11 +70,13 @@ class Results:
                 raise self._refusal(iter([Problem("", "None", hint=hint)]))
             return "{}", {}
         serializer, check, is_open_ended = self._codec
+        # A dict in a class's place is written as it is, past whatever the class would keep back.
+        mismatch: Literal["error", "none"] = "error" if self.shape.withholds else "none"
         try:
-            data = serializer.to_json(result, by_alias=True, warnings=False)
+            data = serializer.to_json(result, by_alias=True, warnings=mismatch)
         except (ValueError, TypeError, AttributeError) as error:
             problems = _faults(result) or self._stray_image(result) or [_unreadable(error)]
-            raise self._refusal(iter(problems)) from error
+            raise self._refusal(iter(problems)) from None
         if is_open_ended and b"null" in data and (problems := _nulled(serializer, result)):
             raise self._refusal(iter(problems))
         text = data.decode()
@@ -130,6 +132,9 @@ def _without_value(problem: Problem) -> Problem:
 def _unreadable(error: Exception) -> Problem:
     if missing := re.search(r"'(\w+)' object has no attribute '(\w+)'", str(error)):
         return Problem(missing[2], "a field", hint=f"A {missing[1]} was given, which lacks it.")
+    if "PydanticSerializationUnexpectedValue" in str(error):
+        hint = "This type has a secret or an excluded field, so a dict can't stand in for it."
+        return Problem("", "exactly the declared types", hint=hint)
     raise error
 
 

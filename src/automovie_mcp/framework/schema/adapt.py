@@ -74,6 +74,8 @@ class Adapted:
         self.has_images = False
         self.sent_fields: dict[type | None, set[str]] = {}
         """Of each class in a result, those that are not excluded."""
+        self.withholds = False
+        """Whether a class in a result keeps something back: a secret, or an excluded field."""
         self.sees_raw_input = False
         """Whether a function of the user's is given values before they are validated."""
         self._shared: dict[str, Node] = {}
@@ -124,6 +126,7 @@ class Adapted:
         own = dict(node["serialization"])
         if not self._output:
             return own
+        self.withholds |= "secret" in getattr(own.get("function"), "__name__", "")
         if own["type"] == "function-plain" and "return_schema" not in own and is_users(own):
             # It may write anything, whatever the type of what it is given.
             is_object = node["type"] in _OBJECTS and not node.get("root_model")
@@ -176,6 +179,7 @@ class Adapted:
 
     def _hides(self, field: Node, name: str, sent: set[str]) -> bool:
         if field.get("serialization_exclude") or field.get("init_only"):
+            self.withholds = True
             return True
         sent.add(name)
         pictured = "schema" in field and _holds_image(field["schema"])
