@@ -197,3 +197,8 @@ def test_a_mistake_names_its_cause(built, gate, refused, act, code, word):
     with refused(code, word) as caught:
         built(lambda stage: act(stage.add("a", gate)))
     assert caught.value.source.path == "test_actor.py"
+
+
+def test_a_part_told_to_act_points_to_its_joints(built, refused, gate):
+    with refused("reference-unknown", "move_to", "move_joint"):
+        built(lambda stage: stage.add("gate", gate).part("leaf").move_to((1, 0, 0)))

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from automovie_mcp.engine import figure, grid, line, ring, rotations, scatter
+from automovie_mcp.engine import Slot, figure, grid, line, ring, rotations, scatter
 from automovie_mcp.engine.crowd import LEADERS
 
 
@@ -123,3 +123,8 @@ def test_perform_takes_its_verbs_arguments_by_name(built, crate):
         stage.crowd("boats", crate, [(0, 0, 0)]).perform("turn_to", to=(9, 0, 0), end=1)
 
     assert built(staging).take.nodes[-1].root[-1, :, 2].round(2).tolist() == [1, 0, 0]
+
+
+def test_a_slot_of_two_numbers_is_explained(refused):
+    with refused("value-out-of-range", "three numbers"):
+        Slot((1, 2))

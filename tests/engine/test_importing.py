@@ -413,3 +413,49 @@ def test_primitives_that_share_their_vertices_do_not_each_copy_them(folder):
 def test_a_name_too_long_for_the_disk_is_a_missing_file(folder, refused):
     with refused("file-missing"):
         load_model("m", f"assets/{'a' * 300}.glb")
+
+
+FACET = "facet normal {} outer loop\nvertex 0 0 0\nvertex 1e0 0 0\nvertex 0 1 0\nendloop endfacet\n"
+
+
+def test_a_text_stl_keeps_its_solids_names_and_needs_no_normals(folder, caplog):
+    facet, names = FACET.format("-1.#IND00 " * 3), ("Solid1", "Solid2", "vertex test")
+    text = "".join(f"solid {name}\n{facet}endsolid {name}\n" for name in names)
+    (folder / "assets/m.stl").write_text(text)
+    model = load_model("m", "assets/m.stl")
+    assert (model.compiled.parts, model.triangles, caplog.text) == (names, 3, "")
+
+
+def test_a_text_stl_that_is_cut_off_is_not_half_loaded(folder, refused):
+    facet = FACET.format("0 0 1")
+    (folder / "assets/m.stl").write_text(f"solid a\n{facet}endsolid\nsolid b\n{facet}")
+    with refused("mesh-undrawable", "cut off"):
+        load_model("m", "assets/m.stl")
+
+
+def test_a_normal_that_windows_could_not_write_is_made_again(folder):
+    model = obj(folder, f"{CORNERS}vn -1.#IND00 -1.#IND00 -1.#IND00\nf 1//1 2//1 3//1\n")
+    assert surfaces(model)[0].mesh.normals.tolist() == [[0, 0, 1]] * 3
+
+
+@pytest.mark.parametrize(("mode", "order"), [(5, [1, 2, 4, 3]), (6, [1, 2, 3, 4])])
+def test_strips_and_fans_face_one_way_and_keep_their_colours(folder, mode, order):
+    square = np.array([(9, 9, 9), (0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)], "<f4")
+    shades = np.array([(0, 0, 0, 0), *[(255, 0, 0, 255)] * 4], np.uint8)
+    primitive = {"attributes": {"POSITION": 1, "COLOR_0": 2}, "indices": 3, "mode": mode}
+    arrays = square, shades, np.array(order, np.uint16)[:, None]
+    path = gltf(folder, *arrays, normalized=[2], meshes=[{"primitives": [primitive]}])
+    model = load_model("m", path)
+    (surface,) = surfaces(model)
+    assert_allclose(model.bounds, [(0, 0, 0), (1, 1, 0)])
+    assert surface.mesh.normals.tolist() == [[0, 0, 1]] * 6
+    assert surface.mesh.colors.tolist() == [[1, 0, 0]] * 6
+
+
+def test_a_sparse_accessor_changes_only_its_rows(folder):
+    path = gltf(folder, np.array([[2]], np.uint16), np.array([(0, 5, 0)], "<f4"))
+    document = json.loads((folder / path).read_text())
+    places, changed = {"bufferView": 1, "componentType": 5123}, {"bufferView": 2}
+    document["accessors"][0]["sparse"] = {"count": 1, "indices": places, "values": changed}
+    (folder / path).write_text(json.dumps(document), encoding="utf-8-sig")
+    assert_allclose(load_model("m", path).bounds, [(0, 0, 0), (1, 5, 0)])

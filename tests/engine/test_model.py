@@ -11,6 +11,7 @@ from automovie_mcp.engine import (
     hinge,
     limits,
     merge,
+    mesh,
     rotations,
     slider,
 )
@@ -106,3 +107,9 @@ def test_sums_on_a_models_bounds_do_not_reach_the_next_shot():
     _, high = model.bounds
     high += 1
     assert model.bounds[1].tolist() == [0.5, 1, 0.5]
+
+
+def test_a_vertex_that_no_triangle_uses_adds_nothing_to_the_bounds():
+    vertices = [(9, 9, 9), (0, 0, 0), (1, 0, 0), (0, 1, 0)]
+    model = Model("m", mesh("a", vertices, [(1, 2, 3)], smooth=True))
+    assert model.bounds[1].tolist() == [1, 1, 0]

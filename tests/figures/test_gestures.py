@@ -231,3 +231,21 @@ def test_a_mistake_says_the_way_out(scene, act, said):
     shot.add("crate", (0, 0, -3))
     with pytest.raises(EngineError, match=said):
         _ = act(shot.ann), shot.faults()
+
+
+def test_relax_lets_go_of_what_is_keyed_before_it_in_any_order_of_lines(scene):
+    lines = [
+        lambda ann: ann.pose({"spine_bend": 20}, start=1, end=2),
+        lambda ann: ann.relax(start=3, end=4),
+        lambda ann: ann.keyframes("head_nod", {3.5: 0, 4.5: 25}),
+    ]
+    written, backwards = scene(), scene()
+    for shot, order in (written, lines), (backwards, lines[::-1]):
+        for line in order:
+            line(shot.ann)
+        shot.play()
+    for joint in "spine_bend", "head_nod":
+        assert (written.joint(joint) == backwards.joint(joint)).all()
+    assert backwards.joint("spine_bend")[[48, 120]] == pytest.approx(
+        [20, 0], abs=0.5
+    )  # It breathes.

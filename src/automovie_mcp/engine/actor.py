@@ -1,5 +1,6 @@
 """A model on the stage, and what it can be told to do. Every frame is a function of time."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -352,9 +353,11 @@ class Actor(Performer):
 
     def _end_rides(self) -> None:
         """Each lasts until a release or, if it was given no end, until the next takes over."""
+        releases = [*sorted(release.start for release in self._releases), np.inf]
+        either = sorted([*releases, *(ride.action.start for ride in self._rides)])
         for ride in self._rides:
-            enders = self._releases + [r.action for r in self._rides if ride.until == np.inf]
-            end = min([ride.until, *(a.start for a in enders if a.start > ride.action.start)])
+            enders = either if ride.until == np.inf else releases
+            end = min(ride.until, enders[bisect_right(enders, ride.action.start)])
             if end != ride.position.end:
                 ride.action = self._amend(ride.action, replace(ride.action, end=end))
                 ride.position = self._position.cut(ride.position, end)

@@ -230,7 +230,7 @@ def slots_of(formation: object) -> list[Slot]:
     given = values.listed(formation, "A formation", "grid(3, 4) or [(0, 0, 0), (2, 0, 0)]")
     if not given:
         raise EngineError("The formation is empty; give it at least one place.", codes.RANGE)
-    return [s if isinstance(s, Slot) else Slot(values.vector(s, "A member's place")) for s in given]
+    return [s if isinstance(s, Slot) else Slot(s) for s in given]
 
 
 def _as_given(value: object) -> object:

@@ -16,6 +16,10 @@ class Slot:
     at: Vec3
     turn: float = 0.0
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "at", values.vector(self.at, "A member's place"))
+        object.__setattr__(self, "turn", values.number(self.turn, "A member's turn"))
+
 
 @explained
 def grid(

@@ -68,6 +68,16 @@ def joined(meshes: Sequence[Mesh]) -> Mesh:
     )
 
 
+def renumbered(triangles: Indices, count: int) -> tuple[Indices, Indices]:
+    """Which of `count` vertices some triangles use, and the triangles over those alone."""
+    if triangles.size < count:  # Many small patches may share one large table.
+        used, places = np.unique(triangles, return_inverse=True)
+        return used, places.reshape(-1, 3)
+    marked = np.zeros(count, bool)
+    marked[triangles] = True
+    return np.flatnonzero(marked), (np.cumsum(marked) - 1)[triangles]
+
+
 def face_normals(vertices: Floats, triangles: NDArray[np.integer]) -> Floats:
     """One for each triangle, twice as long as its area."""
     a, b, c = (vertices[triangles[:, corner]] for corner in range(3))

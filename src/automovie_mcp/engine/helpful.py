@@ -52,10 +52,10 @@ class Helpful:
                 raise AttributeError(name)
             known = [each for each in (*dir(type(self)), *vars(self)) if not each.startswith("_")]
             owner = vars(self).get("id") or f"The {type(self).__name__.lower()}"
-            raise _NoAttribute(unknown("method", name, known, owner).message, codes.UNKNOWN)
+            raise NoAttributeError(unknown("method", name, known, owner).message, codes.UNKNOWN)
 
 
-class _NoAttribute(EngineError, AttributeError):
+class NoAttributeError(EngineError, AttributeError):
     """Also an AttributeError, so that `hasattr` works."""
 
 

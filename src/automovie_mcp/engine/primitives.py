@@ -149,7 +149,9 @@ def mesh(
     if not len(indices):
         message = f"Every triangle of {name} has no area; give each three corners not in a line."
         raise EngineError(message, codes.UNDRAWABLE)
-    return solid(name, geometry.shaded(points, indices, smooth, coordinates), options, True)
+    used, indices = geometry.renumbered(indices, len(points))  # Bounds count every vertex.
+    coordinates = None if coordinates is None else coordinates[used]
+    return solid(name, geometry.shaded(points[used], indices, smooth, coordinates), options, True)
 
 
 def _segments(count: int) -> int:

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Union
+from typing import TYPE_CHECKING, NoReturn, Union
 
 import numpy as np
 
-from automovie_mcp.engine import affine, rotations, values
+from automovie_mcp.engine import affine, codes, rotations, values
 from automovie_mcp.engine.affine import Floats, Vec3
 from automovie_mcp.engine.errors import EngineError
+from automovie_mcp.engine.helpful import NoAttributeError
 
 if TYPE_CHECKING:
     from automovie_mcp.engine.actor import Actor
@@ -30,6 +31,15 @@ class Spot:
     @property
     def node(self) -> str | None:
         return self.actor.id if self.actor else None
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> NoReturn:
+            raise NoAttributeError(
+                f"A part or a point is only a target, and has no {name}; tell its node, or give "
+                "the part a joint and use move_joint.",
+                codes.UNKNOWN,
+            )
 
     def offset(self, by: Sequence[float]) -> "Spot":
         """The point `by` from this one's origin, in its own space."""

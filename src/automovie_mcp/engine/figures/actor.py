@@ -1,5 +1,6 @@
 """A figure on the stage: what its head and hands can be told to do."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -33,6 +34,7 @@ class Figure(Puppet):
         super().__init__(*arguments, **options)
         self._drops: list[tuple[Action, Actor, Spot | None]] = []
         """Each `put_down`, with its prop and its place. Its `pick_up` may be on a later line."""
+        self._relaxing_all: list[Action] = []
 
     def look_at(
         self, target: Target, *, start: float = 0, end: float | None = None, blend: float = 0.5
@@ -98,13 +100,16 @@ class Figure(Puppet):
         return self._bob("shake_head", start, end, count)
 
     def relax(self, *joints: str, start: float = 0, end: float | None = None) -> float:
-        """Let go of hand-keyed joints: those named, or all that have been keyed so far."""
-        names = joints or [name for name, channel in self._keyed.items() if channel.steps]
-        rest = {name: self.model.joints[self.model.joint_index(name)].rest for name in names}
-        self._drive("relax", rest, start, self._until(start, end, 0.6), "smooth")
+        """Let go of hand-keyed joints: those named, or all that are keyed before `start`."""
+        for name in joints:
+            self.model.joint_index(name)
+        _, stop = self._act("relax", start, self._until(start, end, 0.6))
         action = self._done[-1][0]
-        self._relaxed |= {(name, action.start, action.end) for name in names}
-        return action.end
+        earlier = [use for a, uses in self._done if _precedes(a, action) for use in uses]
+        self._let_go(action, joints or _joints_in(earlier))
+        if not joints:
+            self._relaxing_all.append(action)
+        return stop
 
     def pick_up(
         self,
@@ -146,6 +151,32 @@ class Figure(Puppet):
         self._drops.append((self._done[-1][0], held, spot))
         self._pair_drops()
         return stop
+
+    def _act(
+        self,
+        verb: str,
+        start: float,
+        end: float | None,
+        uses: Iterable[str] = (),
+        target: Spot | None = None,
+    ) -> tuple[float, float]:
+        times = super()._act(verb, start, end, uses, target)
+        if keyed := _joints_in(self._done[-1][1]):  # Its `relax` may be on an earlier line.
+            for relax in self._relaxing_all:
+                if _precedes(self._done[-1][0], relax):
+                    self._let_go(relax, keyed)
+        return times
+
+    def _let_go(self, relax: Action, joints: Iterable[str]) -> None:
+        """Add joints to those that a `relax` gives back."""
+        had = next(uses for action, uses in reversed(self._done) if action is relax)
+        added = [name for name in dict.fromkeys(joints) if f"joint {name}" not in had]
+        for name in added:
+            rest = self.model.joints[self.model.joint_index(name)].rest
+            self._keyed[name].glide(relax.start, relax.end, "smooth", rest)
+            self._relaxed.add((name, relax.start, relax.end))
+        if added:
+            self._amend(relax, relax, [*had, *(f"joint {name}" for name in added)])
 
     def _pair_drops(self) -> None:
         """Give each `put_down` to the last hold on its prop that comes before it in the shot."""
@@ -283,6 +314,15 @@ def _hands(hand: str) -> tuple[Side, ...]:
     if not isinstance(hand, str) or hand not in _HANDS:
         raise unknown("hand", hand, _HANDS)
     return _HANDS[hand]
+
+
+def _precedes(action: Action, other: Action) -> bool:
+    """An instant change comes before whatever starts with it."""
+    return action.start < other.start or action.end == other.start
+
+
+def _joints_in(uses: Iterable[str]) -> list[str]:
+    return [use.removeprefix("joint ") for use in uses if use.startswith("joint ")]
 
 
 def _arms(hands: tuple[Side, ...]) -> list[str]:

@@ -9,7 +9,7 @@ from automovie_mcp.engine import affine, geometry, limits
 from automovie_mcp.engine.affine import Floats
 from automovie_mcp.engine.compiled import Material
 from automovie_mcp.engine.importing.accessors import Chosen, Document, Json
-from automovie_mcp.engine.importing.scene import Item, Patch, Reading, material_from, renumbered
+from automovie_mcp.engine.importing.scene import Item, Patch, Reading, material_from
 from automovie_mcp.engine.textures import Pixels
 
 TRIANGLES, STRIP, FAN = 4, 5, 6
@@ -115,7 +115,7 @@ class _Scene:
             corners = np.stack([steps, steps + 1 + steps % 2, steps + 2 - steps % 2], axis=-1)
         if "indices" in primitive:
             corners = document.array(primitive["indices"]).ravel().astype(np.intp)[corners]
-        return renumbered(corners, vertices)
+        return geometry.renumbered(corners, vertices)
 
     def _morphed(self, primitive: Json, node: int, attribute: str, used: Chosen) -> Floats:
         """With the morph targets at their default weights, as any viewer shows the file."""

@@ -13,7 +13,7 @@ from automovie_mcp.engine.compiled import Material, Mesh
 from automovie_mcp.engine.errors import EngineError, unknown
 from automovie_mcp.engine.helpful import explained
 from automovie_mcp.engine.importing import gltf, obj, stl
-from automovie_mcp.engine.importing.scene import Item, Patch, Reading, renumbered
+from automovie_mcp.engine.importing.scene import Item, Patch, Reading
 from automovie_mcp.engine.joints import Joint
 from automovie_mcp.engine.model import Model
 from automovie_mcp.engine.parts import PLAIN, Part, group
@@ -175,7 +175,9 @@ def _keep(reading: Reading, item: Item, patch: Patch) -> bool:
     if patch.uvs is None and patch.material and patch.material.texture is not None:
         reading.approximate(f"{item.name!r} has no texture coordinates, so it loses its texture")
         patch.material = replace(patch.material, texture=None)
-    used, patch.triangles = renumbered(patch.triangles[areas.any(axis=1)], len(patch.vertices))
+    used, patch.triangles = geometry.renumbered(
+        patch.triangles[areas.any(axis=1)], len(patch.vertices)
+    )
     patch.vertices = patch.vertices[used]
     patch.normals, patch.uvs, patch.colors = (
         None if table is None else np.nan_to_num(table[used], copy=False, posinf=0, neginf=0)

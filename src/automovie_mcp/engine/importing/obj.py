@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from automovie_mcp.engine import colors, limits, outlines
+from automovie_mcp.engine import colors, geometry, limits, outlines
 from automovie_mcp.engine.compiled import Material
 from automovie_mcp.engine.errors import EngineError
 from automovie_mcp.engine.importing.scene import (
@@ -17,7 +17,6 @@ from automovie_mcp.engine.importing.scene import (
     Patch,
     Reading,
     material_from,
-    renumbered,
     text_of,
 )
 
@@ -44,6 +43,7 @@ def read(reading: Reading, data: bytes) -> list[Item]:
             if "," in rest or (key != "vt" and rest.count(" ") < 2):
                 cause = f"has {f'{key} {rest}'[:40]!r} on line {number}"
                 raise reading.refuse(f"{cause}; it needs three numbers, written like 0.5")
+            rest = "0 0 0" if key == "vn" and "#" in rest else rest  # Windows' NaN: -1.#IND
             tables[key].append(rest if key != "vt" or " " in rest else f"{rest} 0")
         elif key == "f":
             try:
@@ -101,7 +101,9 @@ def _patches(
     for (_, _, form), corners in groups.items():
         mesh, first = loaded["geometry"][str(form)], taken[form]
         taken[form] += len(corners)
-        used, triangles = renumbered(mesh["faces"][first : taken[form]], len(mesh["vertices"]))
+        used, triangles = geometry.renumbered(
+            mesh["faces"][first : taken[form]], len(mesh["vertices"])
+        )
         patch = Patch(mesh["vertices"][used], triangles)
         if (normals := mesh.get("vertex_normals")) is not None:
             patch.normals = normals[used]

@@ -36,16 +36,6 @@ class Item:
     bone: bool = False
 
 
-def renumbered(triangles: NDArray[np.intp], count: int) -> tuple[NDArray[np.intp], ...]:
-    """Which of `count` vertices some triangles use, and the triangles over those alone."""
-    if triangles.size < count:  # Many small patches may share one large table.
-        used, places = np.unique(triangles, return_inverse=True)
-        return used, places.reshape(-1, 3)
-    marked = np.zeros(count, bool)
-    marked[triangles] = True
-    return np.flatnonzero(marked), (np.cumsum(marked) - 1)[triangles]
-
-
 def text_of(data: bytes) -> str:
     """Exporters write names and comments in any encoding; only the numbers must be right."""
     return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace").read()
