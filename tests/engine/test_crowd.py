@@ -128,3 +128,17 @@ def test_perform_takes_its_verbs_arguments_by_name(built, crate):
 def test_a_slot_of_two_numbers_is_explained(refused):
     with refused("value-out-of-range", "three numbers"):
         Slot((1, 2))
+
+
+def test_orders_that_start_together_may_be_written_either_way(built):
+    person = figure("extra")
+
+    def staged(order):
+        def staging(stage):
+            folk = stage.crowd("folk", person, line(2))
+            for target, end in [((0, 3, 0), 1), ((5, 1, 2), 2)][::order]:
+                folk.perform("look_at", target, start=1, end=end)
+
+        return [node.joints.tolist() for node in built(staging).take.nodes[1:]]
+
+    assert staged(1) == staged(-1)

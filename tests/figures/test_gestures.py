@@ -249,3 +249,13 @@ def test_relax_lets_go_of_what_is_keyed_before_it_in_any_order_of_lines(scene):
     assert backwards.joint("spine_bend")[[48, 120]] == pytest.approx(
         [20, 0], abs=0.5
     )  # It breathes.
+
+
+def test_looks_that_start_together_may_be_written_either_way(scene):
+    def turned(order):
+        shot = scene()
+        for target, end in [((-3, 1.6, 3), 1), ((3, 1.6, 3), 3)][::order]:
+            shot.ann.look_at(target, start=1, end=end)
+        return shot.play().joint("head_turn").tolist()
+
+    assert turned(1) == turned(-1)

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from measuring import CRATE, WALL, codes, measure
 
-from automovie_mcp.engine import Model, box, figure, grid, merge, mesh, sphere
+from automovie_mcp.engine import Model, box, figure, grid, merge, mesh, shot, sphere
+from automovie_mcp.engine.build import build
 from automovie_mcp.engine.rays import Solid
+from automovie_mcp.production.measure.shot import measure_shot
 
 PERSON = figure("person")
 ROOM = Model(
@@ -322,3 +324,19 @@ def test_a_figure_that_sweeps_past_many_is_tried_against_them_all(monkeypatch):
     monkeypatch.setattr("automovie_mcp.production.measure.collisions._STRIDE", 96)
     monkeypatch.setattr("automovie_mcp.production.measure.collisions._NEIGHBOURS", 4)
     assert "p passes through last" in only(measure(staging, seconds=4), "shot-bodies-intersect")
+
+
+def test_standing_up_before_it_has_sat_is_measured():
+    def staging(stage):
+        person = stage.add("p", PERSON)
+        person.sit(stage.add("stool", Model("stool", box("seat", 0.45)), (0, 0, -0.6)), end=2.5)
+        person.stand(start=1.5, end=3)
+
+    built = build(shot(scene="a", seconds=3)(staging))
+    assert "action-conflict" in [fault.code for fault in built.record.faults]
+    assert "shot-node-floats" not in codes(measure_shot(built.take, built.record, 16 / 9))
+
+
+def test_a_figure_of_ones_own_needs_no_feet():
+    ghost = Model("ghost", box("sheet"), figure=True)
+    assert codes(measure(lambda stage: stage.add("g", ghost).move_to((1, 0, 0)))) == []

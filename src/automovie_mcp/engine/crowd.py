@@ -167,7 +167,7 @@ class Crowd(Helpful):
     def _rehearsed(self) -> list[Actor]:
         """Each member's leader."""
         if self._leaders is None:
-            orders = sorted(self._orders, key=lambda order: order.start)
+            orders = sorted(self._orders, key=lambda order: (order.start, order.end))
             steering = [order for order in orders if order.steers]
             headings = np.array([self._turns, *(self._headings(order) for order in steering)])
             models = [member.model for member in self.members]

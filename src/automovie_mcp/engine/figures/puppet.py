@@ -313,7 +313,7 @@ class Puppet(Walker):
 
 
 def _in_order(looks: list[Look]) -> list[Look]:
-    return sorted(looks, key=lambda look: look.action.start)
+    return sorted(looks, key=lambda look: (look.action.start, look.action.end))
 
 
 def _focus(spot: Spot, times: Floats, arms: bool = True) -> Floats:

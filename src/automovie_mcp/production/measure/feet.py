@@ -12,11 +12,12 @@ from automovie_mcp.production.measure.staging import Staging
 
 _CONTACT = 0.004  # m above the figure's own floor
 _ALLOWED = 0.03  # m in one footfall
+_SOLES = {"left_heel", "left_toe", "right_heel", "right_toe"}
 
 
 def sliding_feet(staging: Staging) -> Iterator[Diagnostic]:
     for name, nodes in staging.groups.items():
-        walkers = [node for node in staging.sample(nodes) if node.model.figure]
+        walkers = [node for node in staging.sample(nodes) if _has_feet(node)]
         slides = [_slide(staging, node, side) for node in walkers for side in ("left", "right")]
         distance, index, side = max(slides, default=(0.0, 0, ""))
         if distance > _ALLOWED:
@@ -26,6 +27,10 @@ def sliding_feet(staging: Staging) -> Iterator[Diagnostic]:
                 f"{staging.clock(index)}; move a figure with walk_to, run_to or turn_to, and keep "
                 "hand-keyed poses off a leg that bears weight.",
             )
+
+
+def _has_feet(node: Node) -> bool:
+    return node.model.figure and node.model.landmarks.keys() >= _SOLES
 
 
 def _slide(staging: Staging, node: Node, side: str) -> tuple[float, int, str]:

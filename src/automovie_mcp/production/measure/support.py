@@ -44,6 +44,8 @@ def seats_left(staging: Staging) -> Iterator[Diagnostic]:
         sitter, seat = take.by_id[sit.node], take.by_id[sit.target]
         stand = staging.stand_after(sit)
         first, last = take.index_at(sit.end), take.index_at(stand.start) if stand else take.frames
+        if last < first:  # It stands before it has sat, which is a conflict of its own.
+            continue
         places = np.broadcast_to(sitter.root[:, :, 3], (take.frames, 3))[first : last + 1]
         seats = np.broadcast_to(seat.root, (take.frames, 3, 4))[first : last + 1].astype(np.float64)
         carried = affine.apply(seats, affine.apply(rays.inverse(seats[0]), places[0]))
