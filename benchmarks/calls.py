@@ -8,6 +8,7 @@ is checked once. Tools are sync, and validation is on.
 import argparse
 import compileall
 import json
+import shutil
 import statistics
 import subprocess
 import sys
@@ -23,6 +24,7 @@ import automovie_mcp
 SERVER = str(Path(__file__).with_name("calls_server.py"))
 CLI = [sys.executable, "-m", "automovie_mcp.cli.mcp"]
 EMPTY = "from mcp.server import MCPServer; MCPServer('Empty').run()"
+TYPESCRIPT_SDK = "@modelcontextprotocol/sdk@1.32.3"
 HANDSHAKE = "2025-11-25"
 ITEMS = [{"id": n, "name": f"item {n}", "price": n + 0.5, "tags": ["a", "b"]} for n in range(2000)]
 TEXT = "0123456789" * 1_000_000
@@ -106,6 +108,15 @@ def application(servers, turns):
     report("start to tools/list, the seven tools", time_starts(commands, turns), {"empty sdk": 1})
 
 
+def typescript(servers, turns):
+    with tempfile.TemporaryDirectory() as folder:
+        script = shutil.copy(Path(SERVER).with_suffix(".mjs"), folder)
+        install = ["install", "--silent", "--ignore-scripts", "--prefix", folder, TYPESCRIPT_SDK]
+        subprocess.run([shutil.which("npm"), *install], check=True)
+        commands = {"ours": servers(0)["ours"], "typescript": ["node", script]}
+        report("start to tools/list, against TypeScript", time_starts(commands, turns))
+
+
 def many(servers, turns):
     report("500 tools, start to tools/list", time_starts(servers(500), max(1, turns // 3)))
     with ExitStack() as stack:
@@ -152,7 +163,7 @@ def run(command, given):
     subprocess.run(command, input=given, check=True, stdout=subprocess.DEVNULL)
 
 
-PARTS = {part.__name__: part for part in (stdio, start, application, many, http, live)}
+PARTS = {part.__name__: part for part in (stdio, start, application, typescript, many, http, live)}
 
 
 def main():

@@ -1,6 +1,6 @@
 """Runs every benchmark, one after another: `make bench`. Leave the machine idle meanwhile.
 
-It needs the `bench` extra, Mesa's EGL and llvmpipe, and Chromium on PATH.
+It needs the `bench` extra, Mesa's EGL and llvmpipe, and Chromium and npm on PATH.
 """
 
 import subprocess
