@@ -4,6 +4,7 @@ import json
 import subprocess
 
 import av
+from needs import need
 from productions import CONFIG, shot_module, tiny
 from reviewing import Reviewer
 
@@ -46,5 +47,5 @@ def receipt(project, name="film.draft"):
 
 def git(*arguments, cwd):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-    command = ["git", *identity, *map(str, arguments)]
+    command = [need("git"), *identity, *map(str, arguments)]
     return subprocess.run(command, cwd=cwd, check=True, capture_output=True, text=True).stdout

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 from films import decoded, git
-from needs import need
 from reviewing import Reviewer, over_stdio
 
 ROOT = Path(__file__).parents[1]
@@ -49,7 +48,6 @@ def install(requirement, source):
 
 
 def test_a_git_install_runs_the_main_job(source, tmp_path):
-    need("git")
     for command in (["init"], ["add", "."], ["commit", "-m", "Source"]):
         git(*command, cwd=source)
     programs = install(f"git+{source.as_uri()}", source)
