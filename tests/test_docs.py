@@ -22,7 +22,8 @@ ENV = os.environ | {
 }
 # .ci/run calls make, and test_install.py installs.
 SET_UP = re.compile(r"make |python3? -m venv |pip install |\. \S*activate")
-KEEPS_RUNNING = re.compile(r"--http|--session|--watch|automovie studio")
+KEEPS_RUNNING = re.compile(r"--http|--session|automovie studio")
+READY = re.compile(r"http://|Hosting ")
 
 
 def tokens(page):
@@ -85,16 +86,15 @@ def test_shell_examples_run(page, tmp_path):
 
 
 def start(command, folder, running):
-    """Leave a server running, once it has said something."""
+    """Leave a server running, once it has said that it is ready."""
     log = folder / f"{time.monotonic_ns()}.log"
     output = running.enter_context(log.open("w"))
     options = {"stdout": output, "stderr": output, "start_new_session": True}
     process = subprocess.Popen(f"exec env {command}", shell=True, cwd=folder, env=ENV, **options)
     running.enter_context(process)
     running.callback(process.send_signal, signal.SIGTERM)
-    while not log.read_text() and process.poll() is None:
+    while not READY.search(log.read_text()) and process.poll() is None:
         time.sleep(0.1)
-    time.sleep(1)
     assert process.poll() is None, f"{command}\n{log.read_text()}"
 
 

@@ -257,8 +257,10 @@ def test_it_recompiles_and_keeps_the_last_good_picture(page, agent, root):
     expect(page.locator("#title")).to_have_text("Depot <img src=x onerror=alert(1)>")
     page.get_by_role("tab", name="Checks").click()
     expect(page.locator("#checks .line", has_text="arrival")).to_contain_text("missing")
+    whole_pane = picture(page, 0).size
     agent.call("viewport_view_set", shot="arrival", time=1)
     expect(page.locator("#now")).to_contain_text("frame 12")
+    eventually(lambda: picture(page, 0).size != whole_pane)  # The shot has the film's shape.
     good = picture(page, 0)
 
     file = root / "shots/depot.py"
